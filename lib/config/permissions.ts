@@ -1,0 +1,3 @@
+export const PERMISSIONS = ["read-only", "workspace", "full"] as const;
+
+export type Permissions = (typeof PERMISSIONS)[number];
