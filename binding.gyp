@@ -1,0 +1,51 @@
+{
+  "target_defaults": {
+    "include_dirs": ["native"],
+    "cflags_cc!": ["-fno-exceptions", "-fno-rtti"],
+    "cflags_cc": ["-fexceptions", "-fvisibility=hidden"],
+    "conditions": [
+      ["OS != 'win'", {
+        "sources": ["native/posix/lineage.cc", "native/posix/spawn.cc"]
+      }],
+      ["OS == 'linux'", {
+        "sources": [
+          "native/linux/children.cc",
+          "native/linux/process.cc",
+          "native/linux/procfs.cc",
+          "native/linux/tree.cc"
+        ]
+      }]
+    ]
+  },
+  "targets": [
+    {
+      "target_name": "oma",
+      "include_dirs": ["<!(node -p \"require('node-addon-api').include_dir\")"],
+      "defines": ["NAPI_VERSION=8", "NAPI_CPP_EXCEPTIONS", "NODE_ADDON_API_CPP_EXCEPTIONS_ALL", "NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS"],
+      "sources": ["native/addon/addon.cc", "native/addon/keeper_handle.cc"],
+      "conditions": [
+        ["OS != 'win'", {
+          "sources": ["native/posix/keeper_link.cc", "native/posix/lock.cc", "native/posix/terminal.cc"]
+        }],
+        ["OS == 'linux'", {
+          # Its threads may outlive the worker thread that loaded it.
+          "ldflags": ["-Wl,-z,nodelete"]
+        }]
+      ]
+    },
+    {
+      "target_name": "oma-keeper",
+      "type": "executable",
+      "win_delay_load_hook": "false",
+      "sources": ["native/keeper/keeper.cc", "native/keeper/main.cc", "native/keeper/protocol.cc"],
+      "conditions": [
+        ["OS != 'win'", {
+          "sources": ["native/posix/kept_tree.cc", "native/posix/platform.cc"]
+        }],
+        ["OS == 'linux'", {
+          "sources": ["native/linux/platform.cc"]
+        }]
+      ]
+    }
+  ]
+}

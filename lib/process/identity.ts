@@ -1,0 +1,54 @@
+import { errorMessage, OmaError } from "../errors";
+import { namespaceHasEnded } from "./namespace";
+import { type Host, type Identity, native } from "./native";
+
+/** A process as it is named in the journal and in reports. */
+export interface NamedProcess extends Identity {
+  command: string;
+}
+
+/** `here`: identities can be checked. `ended`: all its processes are gone. `elsewhere`: cannot tell, must not signal. */
+export type Reach = "here" | "ended" | "elsewhere";
+
+const MAX_COMMAND_LENGTH = 200;
+
+let host: Host | undefined;
+
+export function thisHost(): Host {
+  try {
+    host ??= native().host();
+    return host;
+  } catch (error) {
+    throw new OmaError(errorMessage(error));
+  }
+}
+
+/** Whether a process that was recorded on `recorded` can be looked at from here. */
+export function reachOf(recorded: Host, witness: Identity): Reach {
+  const here = thisHost();
+  if (recorded.boot !== here.boot) return recorded.name === here.name ? "ended" : "elsewhere";
+  if (recorded.pidNamespace === here.pidNamespace) return "here";
+  return namespaceHasEnded(recorded.pidNamespace, witness, here) ? "ended" : "elsewhere";
+}
+
+export function ownIdentity(): Identity {
+  const own = native().inspect(process.pid);
+  if (!own) throw new OmaError("cannot read this process's own identity");
+  return { pid: own.pid, start: own.start };
+}
+
+export function isAlive({ pid, start }: Identity): boolean {
+  return native().inspect(pid)?.start === start;
+}
+
+export function nameProcess({ pid, start, name }: Identity & { name?: string }): NamedProcess {
+  return { pid, start, command: (native().commandLine(pid) || name || "").slice(0, MAX_COMMAND_LENGTH) };
+}
+
+export function selfAndAncestors(): Set<number> {
+  const pids = new Set<number>();
+  for (let next = native().inspect(process.pid); next && !pids.has(next.pid); next = native().inspect(next.parent)) {
+    pids.add(next.pid);
+  }
+  return pids;
+}

@@ -1,0 +1,75 @@
+import { errorMessage, OmaError } from "../errors";
+import { type Identity, type KeeperHandle, loadBinaries, native } from "./native";
+import { decodeReport, type Report } from "./protocol";
+import { Latch } from "./wait";
+
+/** What a command shares with oma besides its stdio. */
+export interface Sharing {
+  /** It stays in oma's session and process group, so that it can use /dev/tty. */
+  terminal: boolean;
+  descriptors: number[];
+}
+
+const runningPids = new Set<number>();
+
+export function isOwnKeeper(pid: number): boolean {
+  return runningPids.has(pid);
+}
+
+/** A running keeper process. */
+export class Keeper {
+  readonly identity: Identity;
+  readonly exit = new Latch();
+  /** Gets each report, and nothing once the keeper has exited. */
+  listener?: (report: Report | undefined) => void;
+  takesCommands = true;
+  readonly #handle: KeeperHandle;
+  #partialLine = "";
+
+  constructor({ terminal, descriptors }: Sharing = { terminal: false, descriptors: [] }) {
+    const { addon, keeperPath: path } = loadBinaries();
+    try {
+      this.#handle = new addon.KeeperHandle({ path, shareTerminal: terminal, descriptors }, (text) => this.#read(text));
+    } catch (error) {
+      throw new OmaError(`cannot start the keeper: ${errorMessage(error)}`);
+    }
+    this.identity = this.#handle.identity;
+    runningPids.add(this.identity.pid);
+  }
+
+  send(request: Buffer): void {
+    // Half a request would garble the next, and a hang-up ends the tree.
+    if (!this.#handle.send(request)) this.dismiss();
+  }
+
+  /** A keeper that somebody has stopped reports nothing. */
+  wake(): void {
+    native().signal(this.identity, "wake");
+  }
+
+  /** It ends what it holds, and exits. */
+  dismiss(): void {
+    this.takesCommands = false;
+    this.#handle.hangUp();
+  }
+
+  keepEventLoopAlive(keep: boolean): void {
+    this.#handle.keepEventLoopAlive(keep);
+  }
+
+  #read(text: string): void {
+    if (text === "") {
+      this.takesCommands = false;
+      runningPids.delete(this.identity.pid);
+      this.exit.open();
+      this.listener?.(undefined);
+      return;
+    }
+    const lines = (this.#partialLine + text).split("\n");
+    this.#partialLine = lines.pop() ?? "";
+    for (const report of lines.map(decodeReport)) {
+      if (report?.type === "retiring") this.takesCommands = false;
+      else if (report) this.listener?.(report);
+    }
+  }
+}

@@ -1,0 +1,59 @@
+import { accessSync, constants, statSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
+import { EXIT, OmaError } from "../errors";
+import type { Variables } from "./environment";
+
+/** A shell string, or an argument list that no shell sees. */
+export type Command = string | readonly string[];
+
+export interface Invocation {
+  program: string;
+  argv: string[];
+}
+
+/** What execvp searches when PATH is not set. */
+const DEFAULT_PATH = "/usr/bin:/bin";
+
+/** Throws an OmaError with a shell's exit code: 127 if there is no such program, 126 if it cannot be run. */
+export function resolveCommand(command: Command, cwd: string, variables: Variables): Invocation {
+  const argv = typeof command === "string" ? ["/bin/sh", "-c", command] : [...command];
+  if (argv.some((word) => word.includes("\0"))) throw new OmaError("a command cannot hold a NUL character");
+  return { program: findProgram(argv[0] ?? "", cwd, variables), argv };
+}
+
+export function findProgram(name: string, cwd: string, variables: Variables): string {
+  const isPath = name.includes("/");
+  const folders = isPath ? [""] : (variables.PATH ?? DEFAULT_PATH).split(delimiter);
+  let unusable: string | undefined;
+  for (const folder of name ? folders : []) {
+    const path = resolve(cwd, folder, name);
+    const kind = classify(path);
+    if (kind === "program") return path;
+    if (kind === "file" || (kind === "folder" && isPath)) unusable ??= path;
+  }
+  if (unusable) throw new OmaError(`${unusable}: not an executable file`, EXIT.cannotExecute);
+  throw new OmaError(`${name}: command not found`, EXIT.notFound);
+}
+
+function classify(path: string): "program" | "file" | "folder" | undefined {
+  let kind: "file" | undefined;
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats) return undefined;
+    if (stats.isDirectory()) return "folder";
+    kind = "file";
+    accessSync(path, constants.X_OK);
+    return "program";
+  } catch {
+    return kind;
+  }
+}
+
+export function describeCommand(command: Command): string {
+  return typeof command === "string" ? command : command.map(quoteWord).join(" ");
+}
+
+/** For lines that people paste into a POSIX shell. */
+export function quoteWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

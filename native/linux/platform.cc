@@ -1,0 +1,108 @@
+// The keeper on Linux is the child subreaper: orphans fall to it, so the tree is exactly its descendants.
+#include "posix/platform.h"
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/timerfd.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "linux/children.h"
+#include "posix/descriptor.h"
+#include "posix/kept_tree.h"
+#include "posix/system.h"
+
+namespace oma {
+namespace {
+
+class SubreaperTree final : public PosixTree {
+ public:
+  SubreaperTree(int leader, const Command& command, int omas_session)
+      : PosixTree(leader, command), omas_session_(omas_session) {}
+
+  Progress collect() override { return reap(); }
+
+  void kill() override {
+    if (trace().spare.empty()) kill_children_and_their_groups();
+    PosixTree::kill();
+  }
+
+ private:
+  // A process that keeps forking and exiting outruns a walk, but not a signal to its group. No identity check is
+  // needed: an unreaped child holds on to its PID and its group, and any session but oma's was made inside the tree.
+  void kill_children_and_their_groups() {
+    Process self;
+    self.identity = trace().keeper;
+    pid_t last_group = 0;
+    for (const int child : read_child_pids(self)) {
+      ::kill(child, SIGKILL);
+      const pid_t session = getsid(child);
+      const pid_t group = getpgid(child);
+      if (session <= 0 || session == omas_session_ || group <= 1 || group == last_group) continue;
+      ::kill(-group, SIGKILL);
+      last_group = group;
+    }
+  }
+
+  int omas_session_;
+};
+
+int open_signal_queue() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGCHLD);
+  sigaddset(&signals, kEndTreeSignal);
+  return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+class LinuxPlatform final : public PosixPlatform {
+ public:
+  LinuxPlatform(int argc, char** argv) : PosixPlatform(argc, argv) {
+    if (!signals_ || !timer_) throw_errno("signalfd or timerfd");
+    if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) throw_errno("PR_SET_CHILD_SUBREAPER");
+  }
+
+  Wake wait(double until_ms) override {
+    set_timer(until_ms);
+    pollfd sources[] = {{control(), POLLIN, 0}, {signals_.get(), POLLIN, 0}, {timer_.get(), POLLIN, 0}};
+    poll(sources, std::size(sources), -1);
+
+    Wake wake;
+    if (sources[0].revents != 0) read_control(wake);
+    signalfd_siginfo received{};
+    if (sources[1].revents != 0 && read(signals_.get(), &received, sizeof received) > 0) {
+      wake.end_requested = received.ssi_signo == kEndTreeSignal;
+    }
+    return wake;
+  }
+
+  std::unique_ptr<KeptTree> start(const Command& command) override {
+    return std::make_unique<SubreaperTree>(start_leader(command), command, first_session_);
+  }
+
+ private:
+  // Not poll's own timeout, which stands still while the machine sleeps.
+  void set_timer(double until_ms) {
+    itimerspec when{};
+    if (std::isfinite(until_ms)) {
+      const double seconds = std::clamp(until_ms / 1e3, 1e-3, 1e9 * 2);
+      when.it_value.tv_sec = static_cast<time_t>(seconds);
+      when.it_value.tv_nsec = static_cast<long>((seconds - std::floor(seconds)) * 1e9);
+    }
+    timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &when, nullptr);
+  }
+
+  Descriptor signals_{open_signal_queue()};
+  Descriptor timer_{timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC)};
+  int first_session_ = getsid(0);
+};
+
+}  // namespace
+
+std::unique_ptr<Platform> Platform::create(int argc, char** argv) {
+  return std::make_unique<LinuxPlatform>(argc, argv);
+}
+
+}  // namespace oma

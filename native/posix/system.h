@@ -1,0 +1,46 @@
+// What the shared POSIX code needs from Linux and from macOS.
+#pragma once
+
+#include <csignal>
+#include <string>
+#include <vector>
+
+#include "os/process.h"
+
+namespace oma {
+
+// Nothing sends this one by habit, as X servers send SIGUSR1 to their parent.
+constexpr int kEndTreeSignal = SIGVTALRM;
+
+inline std::vector<int> signal_numbers(Signal signal) {
+  switch (signal) {
+    case Signal::kTerminate:
+      return {SIGTERM, SIGCONT};
+    case Signal::kEndTree:
+      return {kEndTreeSignal, SIGCONT};
+    case Signal::kKill:
+      return {SIGKILL};
+    case Signal::kWake:
+      break;
+  }
+  return {SIGCONT};
+}
+
+std::vector<Process> read_process_table();
+
+// NUL-separated; empty where it is hidden.
+std::string read_environment(int pid);
+
+// The file name of the executable; empty where it is hidden.
+std::string read_executable_name(int pid);
+
+struct OpenDescriptor {
+  int fd = -1;
+  bool event_queue = false;  // epoll, eventfd, kqueue and their like: never inherited in practice
+  uint64_t pipe = 0;         // the same for both ends of an unnamed pipe; 0 for anything else
+};
+
+// In ascending order.
+std::vector<OpenDescriptor> read_own_descriptors();
+
+}  // namespace oma

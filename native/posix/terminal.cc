@@ -1,0 +1,72 @@
+#include "os/terminal.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <termios.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "posix/descriptor.h"
+#include "posix/system.h"
+
+namespace oma {
+namespace {
+
+std::optional<termios> saved_modes;
+
+int open_terminal() { return open("/dev/tty", O_RDWR | O_CLOEXEC | O_NONBLOCK); }
+
+}  // namespace
+
+TerminalUse terminal_use() {
+  if (!Descriptor(open_terminal())) return TerminalUse::kNone;
+  const bool in_use = isatty(STDIN_FILENO) != 0 || isatty(STDOUT_FILENO) != 0 || isatty(STDERR_FILENO) != 0;
+  return in_use ? TerminalUse::kInUse : TerminalUse::kUnused;
+}
+
+void save_terminal() {
+  const Descriptor terminal(open_terminal());
+  termios modes{};
+  const bool ours = terminal && tcgetpgrp(terminal.get()) == getpgrp() && tcgetattr(terminal.get(), &modes) == 0;
+  saved_modes = ours ? std::optional(modes) : std::nullopt;
+}
+
+void restore_terminal() {
+  const Descriptor terminal(open_terminal());
+  if (!terminal || !saved_modes) return;
+
+  // After Ctrl-Z and `bg` the foreground belongs to the user's shell, and stays there.
+  const pid_t foreground = tcgetpgrp(terminal.get());
+  if (foreground != getpgrp() && (kill(-foreground, 0) == 0 || errno != ESRCH)) return;
+
+  sigset_t background_write;
+  sigset_t previous;
+  sigemptyset(&background_write);
+  sigaddset(&background_write, SIGTTOU);
+  pthread_sigmask(SIG_BLOCK, &background_write, &previous);
+  tcsetpgrp(terminal.get(), getpgrp());
+  tcsetattr(terminal.get(), TCSANOW, &*saved_modes);
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+}
+
+// Node marks inherited descriptors close-on-exec, like its own, so they are told apart by kind. The first that Node
+// opens is an event queue; after that come only more of those, and pipes of which it holds both ends.
+std::vector<int> inherited_descriptors() {
+  const std::vector<OpenDescriptor> all = read_own_descriptors();
+  std::vector<int> inherited;
+  bool past_first_queue = false;
+  for (const OpenDescriptor& entry : all) {
+    past_first_queue = past_first_queue || entry.event_queue;
+    if (entry.fd <= STDERR_FILENO || entry.event_queue) continue;
+    const auto is_other_end = [&](const OpenDescriptor& other) {
+      return other.pipe == entry.pipe &&
+             (fcntl(other.fd, F_GETFL) & O_ACCMODE) != (fcntl(entry.fd, F_GETFL) & O_ACCMODE);
+    };
+    const bool nodes_pipe = past_first_queue && entry.pipe != 0 && std::any_of(all.begin(), all.end(), is_other_end);
+    if (!nodes_pipe) inherited.push_back(entry.fd);
+  }
+  return inherited;
+}
+
+}  // namespace oma
