@@ -34,6 +34,8 @@ export type AgentEvent =
   /** The total of this run so far, without earlier runs of the conversation. */
   | { type: "usage"; usage: Usage }
   | { type: "denied"; tool: string }
+  /** The CLI has been rate-limited several times in a row. It is still retrying, and may yet succeed. */
+  | { type: "throttled" }
   /** The best final answer so far; a later one replaces it. */
   | { type: "answer"; text: string }
   /** The run is over, or hopeless, whether or not its process exits. */
@@ -46,6 +48,8 @@ export interface Vendor {
   name: string;
   /** The program to look for on PATH. */
   program: string;
+  /** The `owner` in a model's `owner/name` that picks this vendor. */
+  owners?: readonly string[];
   /** How to get that program. */
   installHint: string;
   /** The tiers that the CLI can enforce. */

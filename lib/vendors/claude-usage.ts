@@ -1,0 +1,70 @@
+import { asAmount, asFields, asText, type Fields } from "./json-lines";
+import type { AgentEvent } from "./vendor";
+
+/** Far more than the subagents that can be replying at once. */
+const REMEMBERED_REPLIES = 256;
+
+interface Counts {
+  input: number;
+  output: number;
+}
+
+/** Claude Code repeats a reply's usage in several events, the first of them with a placeholder for its output. */
+export class ClaudeUsage {
+  private readonly replies = new Map<string, Counts>();
+  private streaming = "";
+  private live = 0;
+  private settled = 0;
+  private costUsd = 0;
+
+  readMessage(event: Fields): AgentEvent[] {
+    const message = asFields(event.message);
+    return this.count(asText(message.id), message.usage);
+  }
+
+  readPartial(event: Fields): AgentEvent[] {
+    // A subagent's replies interleave with the main one, and are counted from their whole messages.
+    if (event.parent_tool_use_id) return [];
+    const partial = asFields(event.event);
+    if (partial.type === "message_delta") return this.count(this.streaming, partial.usage);
+    if (partial.type !== "message_start") return [];
+    this.streaming = asText(asFields(partial.message).id);
+    return this.readMessage(partial);
+  }
+
+  /** `total_cost_usd` and `modelUsage` include earlier runs of the conversation, and `usage` leaves out subagents. */
+  readResult(result: Fields): AgentEvent[] {
+    const sinceLast = result.model_usage_since_last_result;
+    if (sinceLast === undefined) {
+      // Versions without that field start each run's totals at zero.
+      this.settled = 0;
+      this.costUsd = 0;
+    }
+    for (const model of Object.values(asFields(sinceLast ?? result.modelUsage)).map(asFields)) {
+      this.settled +=
+        asAmount(model.inputTokens) + asAmount(model.cacheCreationInputTokens) + asAmount(model.outputTokens);
+      this.costUsd += asAmount(model.costUSD);
+    }
+    this.live = Math.max(this.live, this.settled);
+    return this.report();
+  }
+
+  private count(id: string, usage: unknown): AgentEvent[] {
+    const fields = asFields(usage);
+    const before = this.replies.get(id) ?? { input: 0, output: 0 };
+    const input = Math.max(before.input, asAmount(fields.input_tokens) + asAmount(fields.cache_creation_input_tokens));
+    const output = Math.max(before.output, asAmount(fields.output_tokens));
+    const added = input - before.input + (output - before.output);
+    if (added === 0) return [];
+
+    this.replies.delete(id);
+    this.replies.set(id, { input, output });
+    if (this.replies.size > REMEMBERED_REPLIES) this.replies.delete(this.replies.keys().next().value ?? "");
+    this.live += added;
+    return this.report();
+  }
+
+  private report(): AgentEvent[] {
+    return [{ type: "usage", usage: { tokens: this.live, costUsd: this.costUsd } }];
+  }
+}

@@ -1,0 +1,98 @@
+import type { Permissions } from "../config/permissions";
+import { type Usage, usageBeyond } from "../session/usage";
+import { checkedConversation, option, UUID, withoutOwner } from "./arguments";
+import { conversationEvent, deniedEvent, failedEvent, textEvent, toolEvent } from "./events";
+import { kindOfError, RetryStreak } from "./failures";
+import { asAmount, asFields, asList, asText, type Fields, jsonLines } from "./json-lines";
+import { contentText } from "./messages";
+import type { AgentEvent, AgentLaunch, AgentRequest, StreamReader, Vendor } from "./vendor";
+
+const OWNERS = ["openai"];
+
+const SANDBOXES: Record<Permissions, string> = {
+  "read-only": "read-only",
+  workspace: "workspace-write",
+  full: "danger-full-access",
+};
+
+export const codex: Vendor = {
+  name: "codex",
+  program: "codex",
+  owners: OWNERS,
+  installHint: "npm install -g @openai/codex",
+  permissions: ["read-only", "workspace", "full"],
+  reports: { tokens: true, cost: false },
+  allowHint: "widen [sandbox_workspace_write] in ~/.codex/config.toml, or use --permissions full",
+  launch,
+  createReader,
+};
+
+function launch({ permissions, model, conversation }: AgentRequest): AgentLaunch {
+  const thread = checkedConversation(conversation, UUID);
+  const options = [`--sandbox=${SANDBOXES[permissions]}`, ...option("--model", withoutOwner(model, OWNERS))];
+  // The sandbox is refused after `resume`.
+  const action = thread ? ["resume", thread] : [];
+  return { argv: ["codex", "exec", "--json", "--skip-git-repo-check", ...options, ...action, "-"] };
+}
+
+function createReader(earlier: Usage): StreamReader {
+  const retries = new RetryStreak();
+
+  return jsonLines((event) => {
+    switch (event.type) {
+      case "thread.started":
+        return conversationEvent(event.thread_id);
+      case "item.started":
+        retries.answered();
+        return startedEvents(asFields(event.item));
+      case "item.completed":
+        retries.answered();
+        return completedEvents(asFields(event.item));
+      case "error": {
+        // Retries and warnings too: only `turn.failed` is final.
+        const message = asText(event.message);
+        return message ? retries.retried(kindOfError(message), message) : [];
+      }
+      case "turn.completed":
+        return [{ type: "usage", usage: usageBeyond(threadUsage(event.usage), earlier) }, { type: "end" }];
+      case "turn.failed": {
+        const message = asText(asFields(event.error).message);
+        return [failedEvent(kindOfError(message), message)];
+      }
+      default:
+        return [];
+    }
+  });
+}
+
+/** Codex counts from the start of the thread, and its input includes what was cached. */
+function threadUsage(value: unknown): Usage {
+  const usage = asFields(value);
+  const uncached = asAmount(asAmount(usage.input_tokens) - asAmount(usage.cached_input_tokens));
+  return { tokens: uncached + asAmount(usage.output_tokens), costUsd: 0 };
+}
+
+function startedEvents(item: Fields): AgentEvent[] {
+  if (item.type === "command_execution") return [toolEvent("shell", item)];
+  if (item.type === "mcp_tool_call") return [toolEvent(`${asText(item.server)}.${asText(item.tool)}`, item.arguments)];
+  return [];
+}
+
+function completedEvents(item: Fields): AgentEvent[] {
+  switch (item.type) {
+    case "agent_message":
+      return [...textEvent("text", item.text), ...textEvent("answer", item.text)];
+    case "command_execution":
+      return item.status === "declined" ? [deniedEvent("shell")] : textEvent("tool-output", item.aggregated_output);
+    case "mcp_tool_call":
+      return textEvent("tool-output", contentText(asFields(item.result).content) || asFields(item.error).message);
+    case "file_change":
+      return asList(item.changes).map((change) => toolEvent(change.kind, change));
+    case "web_search":
+      return [toolEvent(item.type, item)];
+    case "error":
+      return textEvent("notice", item.message);
+    default:
+      return [];
+  }
+}

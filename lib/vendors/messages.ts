@@ -1,0 +1,29 @@
+// The message format that Claude Code prints, and Qwen Code after it.
+import { deniedEvent, textEvent, toolEvent } from "./events";
+import { asFields, asList, asText, type Fields } from "./json-lines";
+import type { AgentEvent } from "./vendor";
+
+export function assistantEvents(event: Fields): AgentEvent[] {
+  return asList(asFields(event.message).content).flatMap((block) => {
+    if (block.type === "tool_use") return toolEvent(block.name, block.input);
+    if (block.type !== "text") return [];
+    const said = textEvent("text", block.text);
+    const bySubagent = Boolean(event.parent_tool_use_id);
+    return bySubagent ? said : [...said, ...textEvent("answer", block.text)];
+  });
+}
+
+export function toolResultEvents(event: Fields): AgentEvent[] {
+  return asList(asFields(event.message).content)
+    .filter((block) => block.type === "tool_result")
+    .flatMap((block) => textEvent("tool-output", contentText(block.content)));
+}
+
+export function denialEvents(result: Fields): AgentEvent[] {
+  return asList(result.permission_denials).map((denial) => deniedEvent(denial.tool_name));
+}
+
+export function contentText(content: unknown): string {
+  const parts = asList(content).map((part) => asText(part.text));
+  return asText(content) || parts.filter(Boolean).join("\n");
+}

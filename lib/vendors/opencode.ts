@@ -1,0 +1,90 @@
+import type { Permissions } from "../config/permissions";
+import { addUsage, NO_USAGE, type Usage } from "../session/usage";
+import { checkedConversation, option } from "./arguments";
+import { conversationEvent, deniedEvent, failedEvent, textEvent, toolEvent } from "./events";
+import { kindOfStatus } from "./failures";
+import { asAmount, asFields, asText, type Fields, jsonLines } from "./json-lines";
+import type { AgentEvent, AgentLaunch, AgentRequest, StreamReader, Vendor } from "./vendor";
+
+const SESSION_ID = /^ses_\w+$/;
+
+const RULES: Record<Permissions, Record<string, string> | undefined> = {
+  "read-only": { bash: "deny", edit: "deny", task: "deny" },
+  workspace: { bash: "deny" },
+  full: undefined,
+};
+
+const REFUSAL = /^The user (?:rejected permission|has specified a rule)/;
+
+export const opencode: Vendor = {
+  name: "opencode",
+  program: "opencode",
+  owners: ["opencode"],
+  installHint: "npm install -g opencode-ai",
+  permissions: ["read-only", "workspace", "full"],
+  reports: { tokens: true, cost: true },
+  allowHint: 'allow them under "permission" in opencode.json, or use --permissions full',
+  launch,
+  createReader,
+};
+
+function launch({ permissions, model, conversation }: AgentRequest): AgentLaunch {
+  const rules = RULES[permissions];
+  const argv = [
+    "opencode",
+    "run",
+    "--format=json",
+    ...(permissions === "full" ? ["--auto"] : []),
+    ...option("--model", model),
+    ...option("--session", checkedConversation(conversation, SESSION_ID)),
+  ];
+  return rules ? { argv, env: { OPENCODE_PERMISSION: JSON.stringify(rules) } } : { argv };
+}
+
+/** opencode prints no closing event: a run that succeeds just exits. */
+function createReader(): StreamReader {
+  let usage = NO_USAGE;
+  let named = false;
+
+  function readEvent(event: Fields): AgentEvent[] {
+    const part = asFields(event.part);
+    switch (event.type) {
+      case "text":
+        return [...textEvent("text", part.text), ...textEvent("answer", part.text)];
+      case "tool_use":
+        return toolEvents(part);
+      case "step_finish":
+        usage = addUsage(usage, stepUsage(part));
+        return [{ type: "usage", usage }];
+      case "error":
+        return [errorEvent(asFields(event.error))];
+      default:
+        return [];
+    }
+  }
+
+  return jsonLines((event) => {
+    const conversation = named ? [] : conversationEvent(event.sessionID);
+    named ||= conversation.length > 0;
+    return [...conversation, ...readEvent(event)];
+  });
+}
+
+function toolEvents(part: Fields): AgentEvent[] {
+  const state = asFields(part.state);
+  const error = asText(state.error);
+  const events = [toolEvent(part.tool, state.input), ...textEvent("tool-output", error || state.output)];
+  return REFUSAL.test(error) ? [...events, deniedEvent(part.tool)] : events;
+}
+
+function stepUsage(part: Fields): Usage {
+  const { input, output, reasoning, cache } = asFields(part.tokens);
+  const tokens = asAmount(input) + asAmount(asFields(cache).write) + asAmount(output) + asAmount(reasoning);
+  return { tokens, costUsd: asAmount(part.cost) };
+}
+
+function errorEvent(error: Fields): AgentEvent {
+  const data = asFields(error.data);
+  const kind = error.name === "ProviderAuthError" ? "auth" : kindOfStatus(data.statusCode);
+  return failedEvent(kind, asText(data.message) || error.name);
+}
