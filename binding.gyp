@@ -7,6 +7,20 @@
       ["OS != 'win'", {
         "sources": ["native/posix/lineage.cc", "native/posix/spawn.cc"]
       }],
+      ["OS == 'mac'", {
+        "sources": [
+          "native/macos/arguments.cc",
+          "native/macos/process.cc",
+          "native/macos/tree.cc",
+          "native/posix/tracker.cc"
+        ],
+        "xcode_settings": {
+          "GCC_ENABLE_CPP_EXCEPTIONS": "YES",
+          "GCC_ENABLE_CPP_RTTI": "YES",
+          "GCC_SYMBOLS_PRIVATE_EXTERN": "YES",
+          "MACOSX_DEPLOYMENT_TARGET": "11.0"
+        }
+      }],
       ["OS == 'linux'", {
         "sources": [
           "native/linux/children.cc",
@@ -27,6 +41,9 @@
         ["OS != 'win'", {
           "sources": ["native/posix/keeper_link.cc", "native/posix/lock.cc", "native/posix/terminal.cc"]
         }],
+        ["OS == 'mac'", {
+          "sources": ["native/macos/descriptors.cc"]
+        }],
         ["OS == 'linux'", {
           # Its threads may outlive the worker thread that loaded it.
           "ldflags": ["-Wl,-z,nodelete"]
@@ -41,6 +58,9 @@
       "conditions": [
         ["OS != 'win'", {
           "sources": ["native/posix/kept_tree.cc", "native/posix/platform.cc"]
+        }],
+        ["OS == 'mac'", {
+          "sources": ["native/macos/platform.cc", "native/posix/tracked_tree.cc"]
         }],
         ["OS == 'linux'", {
           "sources": ["native/linux/platform.cc"]

@@ -3,7 +3,6 @@
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <ctime>
@@ -69,20 +68,18 @@ std::optional<Process> read_process(int pid) {
   return process;
 }
 
-std::vector<Process> read_process_table() {
+std::vector<Process> read_process_table(uint64_t oldest_start) {
   std::vector<Process> table;
   for (const int pid : list_numbered_entries("/proc")) {
-    if (auto process = read_process(pid)) table.push_back(std::move(*process));
+    auto process = read_process(pid);
+    if (process && process->identity.start >= oldest_start) table.push_back(std::move(*process));
   }
   return table;
 }
 
-std::string read_command_line(int pid) {
-  std::string line = read_proc_file(proc_path(pid, "cmdline"));
-  line.erase(line.find_last_not_of('\0') + 1);
-  std::replace(line.begin(), line.end(), '\0', ' ');
-  return line;
-}
+bool group_exists(int group) { return kill(-group, 0) == 0 || errno != ESRCH; }
+
+std::string read_command_line(int pid) { return join_arguments(read_proc_file(proc_path(pid, "cmdline"))); }
 
 std::string read_environment(int pid) { return read_proc_file(proc_path(pid, "environ")); }
 

@@ -19,6 +19,7 @@ struct Identity {
 struct Process {
   Identity identity;
   int parent = 0;
+  uint64_t creator = 0;  // the `start` of the process that started it, where that alone names one; else 0
   int session = 0;
   int threads = 1;
   bool alive = false;  // false for a zombie

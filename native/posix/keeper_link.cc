@@ -5,6 +5,7 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
+#include <climits>
 #include <list>
 
 #include "posix/descriptor.h"
@@ -22,6 +23,7 @@ class SocketLink final : public KeeperLink {
 
     Spawner spawner;
     spawner.block_signals();  // from its first instruction, so that no Ctrl-C can slip in
+    spawner.pass_nothing_else();
     if (!options.share_terminal) spawner.use_new_session();
     for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, keepers_end}) pass_as_is(spawner, fd);
     for (const int fd : options.descriptors) pass_as_is(spawner, fd);
@@ -72,6 +74,12 @@ std::unique_ptr<KeeperLink> KeeperLink::start(const KeeperOptions& options) {
 #else
   if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0) throw_errno("socketpair");
   for (const int fd : ends) fcntl(fd, F_SETFD, FD_CLOEXEC);
+#endif
+#ifdef __APPLE__
+  // A request should fit whole. The default is 8 KB, and a keeper that macOS is still vetting reads nothing.
+  constexpr int kBufferBytes = 2 * ARG_MAX;
+  setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &kBufferBytes, sizeof kBufferBytes);
+  setsockopt(ends[1], SOL_SOCKET, SO_RCVBUF, &kBufferBytes, sizeof kBufferBytes);
 #endif
   const Descriptor keepers_end(ends[1]);
   return std::make_unique<SocketLink>(ends[0], options, keepers_end.get());

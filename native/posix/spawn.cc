@@ -41,6 +41,12 @@ void Spawner::block_signals() {
 
 void Spawner::pass(int fd, int as) { posix_spawn_file_actions_adddup2(&actions_, fd, as); }
 
+void Spawner::pass_nothing_else() {
+#ifdef POSIX_SPAWN_CLOEXEC_DEFAULT
+  flags_ |= POSIX_SPAWN_CLOEXEC_DEFAULT;
+#endif
+}
+
 int Spawner::spawn(pid_t& pid, const std::string& program, const std::vector<std::string>& arguments,
                    char* const* environment) {
   posix_spawnattr_setflags(&attributes_, static_cast<short>(flags_));

@@ -18,6 +18,8 @@ class Spawner {
   void use_new_session();
   void block_signals();
   void pass(int fd, int as);
+  // Only macOS can, and only it needs to: it has no way to make a socket that is close-on-exec from the start.
+  void pass_nothing_else();
 
   // Returns 0 and sets `pid`, or returns an errno.
   int spawn(pid_t& pid, const std::string& program, const std::vector<std::string>& arguments,

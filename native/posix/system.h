@@ -1,6 +1,7 @@
 // What the shared POSIX code needs from Linux and from macOS.
 #pragma once
 
+#include <algorithm>
 #include <csignal>
 #include <string>
 #include <vector>
@@ -26,7 +27,17 @@ inline std::vector<int> signal_numbers(Signal signal) {
   return {SIGCONT};
 }
 
-std::vector<Process> read_process_table();
+// From NUL-separated arguments.
+inline std::string join_arguments(std::string line) {
+  line.erase(line.find_last_not_of('\0') + 1);
+  std::replace(line.begin(), line.end(), '\0', ' ');
+  return line;
+}
+
+// Zombies included.
+std::vector<Process> read_process_table(uint64_t oldest_start = 0);
+
+bool group_exists(int group);
 
 // NUL-separated; empty where it is hidden.
 std::string read_environment(int pid);

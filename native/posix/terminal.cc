@@ -38,7 +38,7 @@ void restore_terminal() {
 
   // After Ctrl-Z and `bg` the foreground belongs to the user's shell, and stays there.
   const pid_t foreground = tcgetpgrp(terminal.get());
-  if (foreground != getpgrp() && (kill(-foreground, 0) == 0 || errno != ESRCH)) return;
+  if (foreground != getpgrp() && group_exists(foreground)) return;
 
   sigset_t background_write;
   sigset_t previous;

@@ -1,0 +1,14 @@
+#include "os/tree.h"
+
+#include <cmath>
+
+#include "posix/tracker.h"
+
+namespace oma {
+
+// Without the keeper's memory, so it may find fewer than the keeper does.
+std::vector<Member> list_tree(const Trace& trace) { return Tracker(trace, -HUGE_VAL).update(take_scan(trace)); }
+
+bool adopt_orphans() { return false; }
+
+}  // namespace oma

@@ -1,0 +1,38 @@
+// The test-only programs, which hold all that the macOS keeper shares with Linux, and Linux's view of processes.
+import { execFile } from "node:child_process";
+import { mkdirSync, readdirSync, renameSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { promisify } from "node:util";
+import { readRecipe } from "../../scripts/build/gyp";
+
+const FOLDER = "build/test";
+const LINUX = ["native/linux/process.cc", "native/linux/procfs.cc"];
+
+const PROGRAMS = {
+  "oma-keeper": () => [
+    ...readRecipe("oma-keeper", "mac").sources.filter((source) => !source.startsWith("native/macos/")),
+    ...LINUX,
+    "native/macos/tree.cc",
+    "test/native/tracking_platform.cc",
+  ],
+  "table-driver": () => ["native/posix/tracker.cc", "native/posix/lineage.cc", ...LINUX, "test/native/table_driver.cc"],
+};
+
+const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+export async function buildProgram(name: keyof typeof PROGRAMS) {
+  const output = resolve(FOLDER, name);
+  const sources = PROGRAMS[name]();
+  const headers = readdirSync("native", { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".h"));
+  const inputs = [...sources, ...headers.map((file) => join("native", file))];
+  if (inputs.every((input) => modified(input) < modified(output))) return output;
+
+  mkdirSync(FOLDER, { recursive: true });
+  const draft = `${output}.${process.pid}`;
+  const flags = ["-std=c++17", "-Inative", "-D_GLIBCXX_ASSERTIONS"];
+  await promisify(execFile)(process.env.CXX ?? "c++", [...flags, ...sources, "-o", draft]);
+  renameSync(draft, output);
+  return output;
+}
+
+export const BUILD_LIMIT_MS = 300_000;
