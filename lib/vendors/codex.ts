@@ -1,18 +1,20 @@
 import type { Permissions } from "../config/permissions";
-import { type Usage, usageBeyond } from "../session/usage";
+import type { Usage } from "../session/usage";
 import { checkedConversation, option, UUID, withoutOwner } from "./arguments";
+import { rollout, usageEvent } from "./codex-usage";
 import { conversationEvent, deniedEvent, failedEvent, textEvent, toolEvent } from "./events";
 import { kindOfError, RetryStreak } from "./failures";
-import { asAmount, asFields, asList, asText, type Fields, jsonLines } from "./json-lines";
+import { asFields, asList, asText, type Fields, jsonLines } from "./json-lines";
 import { contentText } from "./messages";
 import type { AgentEvent, AgentLaunch, AgentRequest, StreamReader, Vendor } from "./vendor";
 
 const OWNERS = ["openai"];
 
-const SANDBOXES: Record<Permissions, string> = {
-  "read-only": "read-only",
-  workspace: "workspace-write",
-  full: "danger-full-access",
+const TIERS: Record<Permissions, string[]> = {
+  // The user's allow rules and an automatic reviewer would each let a command out of the sandbox.
+  "read-only": ["--sandbox=read-only", "--ignore-rules", "--config=approval_policy=never"],
+  workspace: ["--sandbox=workspace-write"],
+  full: ["--dangerously-bypass-approvals-and-sandbox"],
 };
 
 export const codex: Vendor = {
@@ -25,12 +27,13 @@ export const codex: Vendor = {
   allowHint: "widen [sandbox_workspace_write] in ~/.codex/config.toml, or use --permissions full",
   launch,
   createReader,
+  transcript: rollout,
 };
 
 function launch({ permissions, model, conversation }: AgentRequest): AgentLaunch {
   const thread = checkedConversation(conversation, UUID);
-  const options = [`--sandbox=${SANDBOXES[permissions]}`, ...option("--model", withoutOwner(model, OWNERS))];
-  // The sandbox is refused after `resume`.
+  const options = [...TIERS[permissions], ...option("--model", withoutOwner(model, OWNERS))];
+  // --sandbox is refused after `resume`.
   const action = thread ? ["resume", thread] : [];
   return { argv: ["codex", "exec", "--json", "--skip-git-repo-check", ...options, ...action, "-"] };
 }
@@ -54,7 +57,7 @@ function createReader(earlier: Usage): StreamReader {
         return message ? retries.retried(kindOfError(message), message) : [];
       }
       case "turn.completed":
-        return [{ type: "usage", usage: usageBeyond(threadUsage(event.usage), earlier) }, { type: "end" }];
+        return [usageEvent(event.usage, earlier), { type: "end" }];
       case "turn.failed": {
         const message = asText(asFields(event.error).message);
         return [failedEvent(kindOfError(message), message)];
@@ -63,13 +66,6 @@ function createReader(earlier: Usage): StreamReader {
         return [];
     }
   });
-}
-
-/** Codex counts from the start of the thread, and its input includes what was cached. */
-function threadUsage(value: unknown): Usage {
-  const usage = asFields(value);
-  const uncached = asAmount(asAmount(usage.input_tokens) - asAmount(usage.cached_input_tokens));
-  return { tokens: uncached + asAmount(usage.output_tokens), costUsd: 0 };
 }
 
 function startedEvents(item: Fields): AgentEvent[] {
@@ -87,7 +83,10 @@ function completedEvents(item: Fields): AgentEvent[] {
     case "mcp_tool_call":
       return textEvent("tool-output", contentText(asFields(item.result).content) || asFields(item.error).message);
     case "file_change":
-      return asList(item.changes).map((change) => toolEvent(change.kind, change));
+      return [
+        ...asList(item.changes).map((change) => toolEvent(change.kind, change)),
+        ...(item.status === "failed" ? textEvent("tool-output", "the change was not applied") : []),
+      ];
     case "web_search":
       return [toolEvent(item.type, item)];
     case "error":

@@ -5,11 +5,11 @@ type Kind = AgentFailure["kind"];
 
 /** The first refusal may be an expired token, and the second may have raced its refresh. */
 const REFUSALS_BEFORE_GIVING_UP = 3;
-const RATE_LIMITS_BEFORE_THROTTLED = 3;
+export const RATE_LIMITS_BEFORE_THROTTLED = 3;
 
-const HTTP_STATUS = /\b(?:status(?: code)?|code|HTTP|API Error)"?:? ?([45]\d\d)\b/i;
+const HTTP_STATUS = /\b(?:status(?: code)?|code|HTTP|API Error|failed with)"?:? ?([45]\d\d)\b/i;
 const AUTH_WORDS =
-  /unauthori[sz]ed|unauthenticated|authentication.(?:error|failed)|(?:invalid|incorrect|missing).api.key|api.key.(?:not.valid|invalid|expired)|not logged in|(?:log|sign) in again/i;
+  /missing environment variable|unauthori[sz]ed|unauthenticated|authentication.(?:error|failed)|(?:invalid|incorrect|missing).api.key|api.key.(?:not.valid|invalid|expired)|not logged in|(?:log|sign) in again/i;
 const RATE_LIMIT_WORDS =
   /rate.limit|too many requests|resource.exhausted|usage limit|insufficient.quota|quota.exceeded|(?:exceeded|exhausted) your [\w ]{0,20}(?:quota|capacity)/i;
 

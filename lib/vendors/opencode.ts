@@ -1,19 +1,14 @@
-import type { Permissions } from "../config/permissions";
 import { addUsage, NO_USAGE, type Usage } from "../session/usage";
 import { checkedConversation, option } from "./arguments";
 import { conversationEvent, deniedEvent, failedEvent, textEvent, toolEvent } from "./events";
 import { kindOfStatus } from "./failures";
 import { asAmount, asFields, asText, type Fields, jsonLines } from "./json-lines";
+import { opencodeTier } from "./opencode-permissions";
 import type { AgentEvent, AgentLaunch, AgentRequest, StreamReader, Vendor } from "./vendor";
 
 const SESSION_ID = /^ses_\w+$/;
 
-const RULES: Record<Permissions, Record<string, string> | undefined> = {
-  "read-only": { bash: "deny", edit: "deny", task: "deny" },
-  workspace: { bash: "deny" },
-  full: undefined,
-};
-
+const UNAVAILABLE = /^Model tried to call unavailable tool/;
 const REFUSAL = /^The user (?:rejected permission|has specified a rule)/;
 
 export const opencode: Vendor = {
@@ -28,17 +23,10 @@ export const opencode: Vendor = {
   createReader,
 };
 
-function launch({ permissions, model, conversation }: AgentRequest): AgentLaunch {
-  const rules = RULES[permissions];
-  const argv = [
-    "opencode",
-    "run",
-    "--format=json",
-    ...(permissions === "full" ? ["--auto"] : []),
-    ...option("--model", model),
-    ...option("--session", checkedConversation(conversation, SESSION_ID)),
-  ];
-  return rules ? { argv, env: { OPENCODE_PERMISSION: JSON.stringify(rules) } } : { argv };
+function launch(request: AgentRequest): AgentLaunch {
+  const { flags, env } = opencodeTier(request);
+  const session = option("--session", checkedConversation(request.conversation, SESSION_ID));
+  return { argv: ["opencode", "run", "--format=json", ...flags, ...option("--model", request.model), ...session], env };
 }
 
 /** opencode prints no closing event: a run that succeeds just exits. */
@@ -73,8 +61,11 @@ function createReader(): StreamReader {
 function toolEvents(part: Fields): AgentEvent[] {
   const state = asFields(part.state);
   const error = asText(state.error);
-  const events = [toolEvent(part.tool, state.input), ...textEvent("tool-output", error || state.output)];
-  return REFUSAL.test(error) ? [...events, deniedEvent(part.tool)] : events;
+  // A tool that is denied outright is not offered, and a call to it arrives as one to "invalid".
+  const name = part.tool === "invalid" ? asFields(state.input).tool : part.tool;
+  const events = [toolEvent(name, state.input), ...textEvent("tool-output", error || state.output)];
+  const denied = REFUSAL.test(error) || (name === "bash" && UNAVAILABLE.test(asText(asFields(state.input).error)));
+  return denied ? [...events, deniedEvent(name)] : events;
 }
 
 function stepUsage(part: Fields): Usage {
@@ -85,6 +76,8 @@ function stepUsage(part: Fields): Usage {
 
 function errorEvent(error: Fields): AgentEvent {
   const data = asFields(error.data);
+  // opencode compacts the conversation and goes on.
+  if (error.name === "ContextOverflowError") return { type: "notice", text: asText(data.message) || error.name };
   const kind = error.name === "ProviderAuthError" ? "auth" : kindOfStatus(data.statusCode);
   return failedEvent(kind, asText(data.message) || error.name);
 }

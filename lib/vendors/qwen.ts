@@ -4,13 +4,25 @@ import { checkedConversation, option, UUID, withoutOwner } from "./arguments";
 import { conversationEvent, failedEvent, textEvent } from "./events";
 import { authFailureIn, kindOfError } from "./failures";
 import { asAmount, asFields, asText, type Fields, jsonLines } from "./json-lines";
-import { assistantEvents, denialEvents, toolResultEvents } from "./messages";
+import { assistantEvents, contentText, denialEvents, toolResultEvents } from "./messages";
 import type { AgentEvent, StreamReader, Vendor } from "./vendor";
 
 const OWNERS = ["qwen", "alibaba"];
 
+const WRITING_TOOLS = [
+  "run_shell_command",
+  "monitor",
+  "edit",
+  "write_file",
+  "notebook_edit",
+  "enter_worktree",
+  "agent",
+  "mcp__*",
+];
+
 const TIERS: Record<Permissions, string[]> = {
-  "read-only": ["--approval-mode=default"],
+  // No mode overrides an allow rule in the user's settings, but an excluded tool does.
+  "read-only": ["--approval-mode=default", `--exclude-tools=${WRITING_TOOLS.join(",")}`],
   workspace: ["--approval-mode=auto-edit"],
   full: ["--approval-mode=yolo"],
 };
@@ -33,8 +45,14 @@ export const qwen: Vendor = {
     ],
   }),
   createReader,
+  readStderr,
   explainExit: (_exitCode, stderrTail) => authFailureIn(stderrTail, /^No auth type is selected/),
 };
+
+/** Qwen Code announces a long wait only after many silent retries. */
+function readStderr(line: string): AgentEvent[] {
+  return line.startsWith("Retrying in ") && kindOfError(line) === "rate-limit" ? [{ type: "throttled" }] : [];
+}
 
 function createReader(earlier: Usage): StreamReader {
   let tokens = 0;
@@ -45,12 +63,21 @@ function createReader(earlier: Usage): StreamReader {
     return [{ type: "usage", usage: { tokens, costUsd: 0 } }];
   }
 
+  function readAssistant(event: Fields): AgentEvent[] {
+    const message = asFields(event.message);
+    const used = tokensOf(message.usage);
+    const text = contentText(message.content);
+    // An API error comes dressed as a message from the model.
+    if (used === 0 && text.startsWith("[API Error:")) return textEvent("notice", text);
+    return [...assistantEvents(event), ...report(tokens + used)];
+  }
+
   return jsonLines((event) => {
     switch (event.type) {
       case "system":
         return event.subtype === "init" ? conversationEvent(event.session_id) : [];
       case "assistant":
-        return [...assistantEvents(event), ...report(tokens + tokensOf(asFields(event.message).usage))];
+        return readAssistant(event);
       case "user":
         return toolResultEvents(event);
       case "result":

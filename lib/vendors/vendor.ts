@@ -44,6 +44,14 @@ export type AgentEvent =
 /** Takes one line of stdout. Never throws: a line that it does not know gives no events. */
 export type StreamReader = (line: string) => AgentEvent[];
 
+/** The CLI's own record of a conversation, where that shows usage sooner than stdout does. */
+export interface Transcript {
+  /** Undefined until the CLI has made the file. */
+  find(conversation: string, env: AgentRequest["env"]): string | undefined;
+  /** Reads that file from its start. Of its usage and stdout's, the larger is right. */
+  createReader(earlier: Usage): StreamReader;
+}
+
 export interface Vendor {
   name: string;
   /** The program to look for on PATH. */
@@ -63,6 +71,9 @@ export interface Vendor {
    * A vendor without a reader prints plain text, which is its answer.
    */
   createReader?(earlier: Usage): StreamReader;
+  /** For a CLI that shows its retries only on stderr. */
+  readStderr?: StreamReader;
+  transcript?: Transcript;
   /** Reads a failure that the CLI shows only on stderr or in its exit code. */
   explainExit?(exitCode: number, stderrTail: string): AgentFailure | undefined;
 }

@@ -1,0 +1,30 @@
+// streams/ holds what the real CLIs printed against the mock model of test/real-vendors, with paths rewritten.
+// A run there is a tool call (110 tokens) and an answer (277).
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { NO_USAGE } from "../../lib/session/usage";
+import { findVendor } from "../../lib/vendors/registry";
+
+const STREAMS = join(__dirname, "streams");
+
+export const VENDORS = ["claude", "codex", "gemini", "qwen", "opencode"];
+export const RUN_TOKENS = 387;
+
+export const vendor = (name) => findVendor(name, {});
+export const captured = (name) =>
+  readFileSync(join(STREAMS, `${name}.jsonl`), "utf8")
+    .trimEnd()
+    .split("\n");
+export const capturesOf = (name) =>
+  readdirSync(STREAMS)
+    .filter((file) => file.startsWith(name))
+    .map((file) => captured(file.replace(".jsonl", "")));
+
+/** A line is text, or a value to be printed as JSON. */
+export const feed = (reader, lines) =>
+  lines.flatMap((line) => reader(typeof line === "string" ? line : JSON.stringify(line)));
+export const read = (name, lines, earlier = NO_USAGE) => feed(vendor(name).createReader(earlier), lines);
+
+export const ofType = (events, type) => events.filter((event) => event.type === type);
+export const last = (events, type) => ofType(events, type).at(-1);
+export const tokenCounts = (events) => ofType(events, "usage").map(({ usage }) => usage.tokens);
