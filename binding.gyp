@@ -28,6 +28,21 @@
           "native/linux/procfs.cc",
           "native/linux/tree.cc"
         ]
+      }],
+      ["OS == 'win'", {
+        "sources": [
+          "native/windows/job.cc",
+          "native/windows/named_objects.cc",
+          "native/windows/process.cc",
+          "native/windows/process_handle.cc",
+          "native/windows/spawn.cc",
+          "native/windows/tree.cc",
+          "native/windows/win32.cc"
+        ],
+        "defines": ["NOMINMAX", "WIN32_LEAN_AND_MEAN"],
+        "defines!": ["_HAS_EXCEPTIONS=0"],
+        "libraries": ["-lntdll"],
+        "msvs_settings": { "VCCLCompilerTool": { "ExceptionHandling": 1 } }
       }]
     ]
   },
@@ -47,6 +62,9 @@
         ["OS == 'linux'", {
           # Its threads may outlive the worker thread that loaded it.
           "ldflags": ["-Wl,-z,nodelete"]
+        }],
+        ["OS == 'win'", {
+          "sources": ["native/windows/keeper_link.cc", "native/windows/lock.cc", "native/windows/terminal.cc"]
         }]
       ]
     },
@@ -64,6 +82,14 @@
         }],
         ["OS == 'linux'", {
           "sources": ["native/linux/platform.cc"]
+        }],
+        ["OS == 'win'", {
+          "sources": [
+            "native/windows/interrupt.cc",
+            "native/windows/kept_tree.cc",
+            "native/windows/leader.cc",
+            "native/windows/platform.cc"
+          ]
         }]
       ]
     }
