@@ -2,6 +2,10 @@ import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import { EXIT, OmaError } from "../errors";
 import type { Variables } from "./environment";
+import { resolveOnWindows } from "./windows/command";
+import { DISK } from "./windows/files";
+import { quoteForPasting } from "./windows/quoting";
+import { searchPath } from "./windows/search";
 
 /** A shell string, or an argument list that no shell sees. */
 export type Command = string | readonly string[];
@@ -9,7 +13,11 @@ export type Command = string | readonly string[];
 export interface Invocation {
   program: string;
   argv: string[];
+  /** To be set for it. */
+  variables?: Variables;
 }
+
+const IS_WINDOWS = process.platform === "win32";
 
 /** What execvp searches when PATH is not set. */
 const DEFAULT_PATH = "/usr/bin:/bin";
@@ -18,10 +26,12 @@ const DEFAULT_PATH = "/usr/bin:/bin";
 export function resolveCommand(command: Command, cwd: string, variables: Variables): Invocation {
   const argv = typeof command === "string" ? ["/bin/sh", "-c", command] : [...command];
   if (argv.some((word) => word.includes("\0"))) throw new OmaError("a command cannot hold a NUL character");
+  if (IS_WINDOWS) return resolveOnWindows(command, { cwd, variables, files: DISK });
   return { program: findProgram(argv[0] ?? "", cwd, variables), argv };
 }
 
 export function findProgram(name: string, cwd: string, variables: Variables): string {
+  if (IS_WINDOWS) return searchPath(name, { cwd, variables, files: DISK });
   const isPath = name.includes("/");
   const folders = isPath ? [""] : (variables.PATH ?? DEFAULT_PATH).split(delimiter);
   let unusable: string | undefined;
@@ -53,7 +63,8 @@ export function describeCommand(command: Command): string {
   return typeof command === "string" ? command : command.map(quoteWord).join(" ");
 }
 
-/** For lines that people paste into a POSIX shell. */
+/** For lines that people paste into their shell. */
 export function quoteWord(word: string): string {
+  if (IS_WINDOWS) return quoteForPasting(word);
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
