@@ -1,6 +1,6 @@
 // Reads binding.gyp for the builds and checks that do not go through node-gyp, so that its lists stand once.
 import { readFileSync } from "node:fs";
-import { parse } from "yaml";
+import { load } from "js-yaml";
 
 export type GypOs = "linux" | "mac" | "win";
 
@@ -21,7 +21,7 @@ interface Section extends Partial<Recipe> {
 
 export function readRecipe(targetName: string, os: GypOs): Recipe {
   // JSON with "#" comments is YAML.
-  const gyp: { target_defaults: Section; targets: Section[] } = parse(readFileSync("binding.gyp", "utf8"));
+  const gyp = load(readFileSync("binding.gyp", "utf8")) as { target_defaults: Section; targets: Section[] };
   const target = gyp.targets.find((candidate) => candidate.target_name === targetName);
   if (!target) throw new Error(`binding.gyp has no target "${targetName}"`);
 

@@ -1,0 +1,81 @@
+import * as v from "valibot";
+import { OmaError } from "../errors";
+import type { Config } from "./config";
+import { refuseStrayLimits } from "./stray-limits";
+import { parseInstant } from "./time";
+import { UserFile } from "./user-file";
+import { amount, argv, count, key, positiveSeconds, seconds, text } from "./values";
+
+const execution = v.strictObject({
+  timeout_seconds: key(positiveSeconds, "The budget, from the session's start."),
+  deadline: key(text, "An ISO 8601 time with its UTC offset."),
+  grace_seconds: key(seconds, "Between TERM and KILL. Default 5."),
+  reserve_seconds: key(seconds, "Agents are stopped this long before the deadline, so that their checks still run."),
+  spare: key(v.array(text), "Executables that are left running, such as tmux."),
+});
+
+const quotaCap = v.strictObject({
+  spawn_count: key(count, "How many times an agent may be started."),
+  tokens: key(count, "Uncached input plus output."),
+  cost_usd: key(amount, "As the vendors report it."),
+  per_vendor: key(v.record(v.string(), count), "Tokens, by vendor."),
+  interrupt: key(v.boolean(), "Token and cost caps also stop running agents."),
+});
+
+/** Loose outside `session`, because other tools keep their settings in the same file. */
+export const configSchema = v.looseObject({
+  default_cli: key(v.nullable(v.string()), "The vendor to use when nothing else picks one. Default claude."),
+  session: v.optional(v.strictObject({ execution: v.optional(execution), quota_cap: v.optional(quotaCap) })),
+  agents: key(v.record(v.string(), v.unknown()), "By agent: `model`, whose owner picks the vendor."),
+  vendors: key(v.record(v.string(), v.unknown()), "By vendor: `command`, a list of a program and its arguments."),
+});
+
+export function overlayConfig(base: Config, path: string): Config {
+  const file = new UserFile(path);
+  const { default_cli, session, agents, vendors } = file.validate(configSchema);
+  refuseStrayLimits(file);
+  const { execution = {}, quota_cap: cap = {} } = session ?? {};
+  const perVendor = Object.entries(cap.per_vendor ?? {}).map(([vendor, tokens]) => [vendor.toLowerCase(), tokens]);
+  return {
+    files: base.files,
+    defaultCli: default_cli || base.defaultCli,
+    timeoutSeconds: execution.timeout_seconds ?? base.timeoutSeconds,
+    deadline: execution.deadline === undefined ? base.deadline : readDeadline(file, execution.deadline),
+    graceSeconds: execution.grace_seconds ?? base.graceSeconds,
+    reserveSeconds: execution.reserve_seconds ?? base.reserveSeconds,
+    spare: execution.spare ?? base.spare,
+    quotaCap: {
+      spawnCount: cap.spawn_count ?? base.quotaCap.spawnCount,
+      tokens: cap.tokens ?? base.quotaCap.tokens,
+      costUsd: cap.cost_usd ?? base.quotaCap.costUsd,
+      perVendor: cap.per_vendor
+        ? { ...base.quotaCap.perVendor, ...Object.fromEntries(perVendor) }
+        : base.quotaCap.perVendor,
+      interrupt: cap.interrupt ?? base.quotaCap.interrupt,
+    },
+    agentModels: { ...base.agentModels, ...fieldOfEach(agents, "model", text) },
+    vendorCommands: { ...base.vendorCommands, ...fieldOfEach(vendors, "command", argv) },
+  };
+}
+
+function readDeadline(file: UserFile, written: string): number {
+  try {
+    return parseInstant(written, "");
+  } catch (error) {
+    if (!(error instanceof OmaError)) throw error;
+    throw new OmaError(`${file.place(["session", "execution", "deadline"])}${error.message}`);
+  }
+}
+
+/** Entries where the field is missing, or has another shape, belong to another tool. */
+function fieldOfEach<Value>(
+  entries: Record<string, unknown> | undefined,
+  field: string,
+  schema: v.GenericSchema<Value>,
+): Record<string, Value> {
+  const found = Object.entries(entries ?? {}).flatMap(([name, entry]) => {
+    const value = Object.entries(entry ?? {}).find(([written]) => written.toLowerCase() === field)?.[1];
+    return v.is(schema, value) ? [[name, value]] : [];
+  });
+  return Object.fromEntries(found);
+}

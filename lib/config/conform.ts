@@ -1,0 +1,87 @@
+import type { GenericSchema } from "valibot";
+import { LIMITS } from "./limits";
+import { canonical, didYouMean } from "./spelling";
+import { parseDecimal } from "./time";
+import type { KeyPath } from "./yaml";
+
+/** The parts of valibot's schemas that say what shape they take. */
+interface Shape {
+  type: string;
+  wrapped?: Shape;
+  item?: Shape;
+  value?: Shape;
+  entries?: Record<string, Shape>;
+  options?: readonly (Shape | string)[];
+}
+
+const BOOLEANS = new Map(Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }));
+
+export function isMapping(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/**
+ * Gives YAML's text the types that the schema asks for, and keys and choices the schema's spelling. What does not fit
+ * is left for validation to describe.
+ */
+export function conform(root: unknown, schema: GenericSchema, fail: (path: KeyPath, cause: string) => never): unknown {
+  const path: (string | number)[] = [];
+  let values = 0;
+
+  function below(step: string | number, value: unknown, shape: Shape | undefined): unknown {
+    path.push(step);
+    const result = visit(value, shape);
+    path.pop();
+    return result;
+  }
+
+  function visit(value: unknown, shape: Shape | undefined): unknown {
+    if (++values > LIMITS.yamlValues) fail([], `more than ${LIMITS.yamlValues} values, once aliases are written out`);
+    if (!shape) return value;
+    if (shape.wrapped) return visit(value, shape.wrapped);
+    if (typeof value === "string" && value !== "") return fromText(value, shape);
+    if (shape.item) {
+      if (Array.isArray(value)) return value.map((item, index) => below(index, item, shape.item));
+      return value || [];
+    }
+    if (!shape.entries && !shape.value) return value;
+    if (Array.isArray(value)) fail(path, "expected keys and values, got a list");
+    return fromMapping(isMapping(value) ? value : {}, shape);
+  }
+
+  function fromMapping(mapping: Record<string, unknown>, shape: Shape): Record<string, unknown> {
+    const result: Record<string, unknown> = {};
+    for (const [written, value] of Object.entries(mapping)) {
+      const key = shape.entries ? knownKey(written, shape.entries) : written;
+      if (key === undefined && shape.type === "strict_object") {
+        fail([...path, written], `unknown key${didYouMean(written, Object.keys(shape.entries ?? {}))}`);
+      }
+      if (key === undefined || key === "__proto__") continue;
+      if (Object.hasOwn(result, key)) fail([...path, written], `"${key}" is given twice`);
+      result[key] = below(key, value, shape.value ?? shape.entries?.[key]);
+    }
+    return result;
+  }
+
+  return visit(root, schema as Shape);
+}
+
+function knownKey(written: string, entries: Record<string, Shape>): string | undefined {
+  if (Object.hasOwn(entries, written)) return written;
+  return Object.keys(entries).find((key) => canonical(key) === canonical(written));
+}
+
+function fromText(text: string, shape: Shape): unknown {
+  switch (shape.type) {
+    case "number":
+      return parseDecimal(text) ?? text;
+    case "boolean":
+      return BOOLEANS.get(canonical(text)) ?? text;
+    case "picklist":
+      return shape.options?.find((option) => canonical(String(option)) === canonical(text)) ?? text;
+    case "array":
+      return shape.item?.type === "string" ? [text] : text;
+    default:
+      return text;
+  }
+}
