@@ -8,7 +8,7 @@ import { quoteForPasting } from "./windows/quoting";
 import { searchPath } from "./windows/search";
 
 /** A shell string, or an argument list that no shell sees. */
-export type Command = string | readonly string[];
+export type Command = string | string[];
 
 export interface Invocation {
   program: string;

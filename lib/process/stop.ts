@@ -21,7 +21,7 @@ export interface Grace {
 const ROUND_MS = 25;
 /** What neither dies nor dwindles for this long is a survivor. */
 const KILL_PATIENCE_MS = 2000;
-export const KILL_LIMIT_MS = 30_000;
+const KILL_LIMIT_MS = 30_000;
 
 /** The one way in which a tree is stopped. Returns the survivors. */
 export async function stopTree(tree: Stoppable, grace: Grace): Promise<NamedProcess[]> {

@@ -18,6 +18,8 @@ export interface Ending {
 export class Tree implements Stoppable {
   /** Opens when the command itself is over, whatever it left behind. */
   readonly exit = new Latch();
+  /** Opens when the tree is empty, or the keeper is gone. */
+  readonly lastReport = new Latch();
   ending?: Ending;
   /** Set once the keeper has confirmed that nothing is left. */
   totals?: { cpuMs: number; peakBytes: number };
@@ -25,7 +27,6 @@ export class Tree implements Stoppable {
   readonly #trace: Trace;
   readonly #traced: TracedTree;
   readonly #onStart: (leader: Identity) => void;
-  readonly #lastReport = new Latch();
   #keeperSentTerm = false;
   #termIsOwed = false;
 
@@ -39,8 +40,12 @@ export class Tree implements Stoppable {
     else keeper.send(encodeStart(launch));
   }
 
+  get hasStarted(): boolean {
+    return this.#trace.leader !== undefined;
+  }
+
   get #hasLostKeeper(): boolean {
-    return this.#lastReport.isOpen && !this.totals;
+    return this.lastReport.isOpen && !this.totals;
   }
 
   members(): Member[] {
@@ -74,7 +79,7 @@ export class Tree implements Stoppable {
       this.#termIsOwed = false;
       return this.#traced.emptyWithin(ms);
     }
-    if (!this.totals) await atMost(ms, this.#lastReport.opened);
+    if (!this.totals) await atMost(ms, this.lastReport.opened);
     if (!this.totals) this.#keeper.wake();
     return this.totals !== undefined;
   }
@@ -101,11 +106,11 @@ export class Tree implements Stoppable {
         break;
       case "empty":
         this.totals = { cpuMs: report.cpuMs, peakBytes: report.peakBytes };
-        this.#lastReport.open();
+        this.lastReport.open();
         break;
       default:
         this.#end(EXIT.error, "its keeper process was killed");
-        this.#lastReport.open();
+        this.lastReport.open();
     }
   }
 

@@ -88,6 +88,7 @@ void Keeper::retire() {
 void Keeper::begin_grace() {
   if (!tree_ || phase_ != Phase::kRunning) return;
   report("stopping");
+  retire();  // oma may be frozen, and unable to dismiss it
   phase_ = Phase::kGrace;
   phase_ends_ms_ = uptime_ms() + grace_ms_;
   tree_->terminate();

@@ -1,0 +1,132 @@
+import { closeSync, constants, fdatasyncSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } from "node:fs";
+import { OmaError } from "../errors";
+import { findFault, type JournalEvent } from "./events";
+import { apply } from "./fold";
+import { LineReader } from "./line-reader";
+import { PRIVATE_FILE } from "./locations";
+import { emptyState, type SessionState } from "./state";
+
+export const FORMAT_VERSION = 1;
+
+export type Access = "read" | "append" | "create";
+
+const FLAGS: Record<Access, number> = {
+  read: constants.O_RDONLY,
+  append: constants.O_RDWR | constants.O_APPEND,
+  create: constants.O_RDWR | constants.O_APPEND | constants.O_CREAT,
+};
+
+/** One open journal file, and the state folded from it so far. */
+export class JournalFile {
+  readonly fd: number;
+  readonly inode: number;
+  readonly state: SessionState = emptyState();
+  onEvent?: (event: JournalEvent) => void;
+  readonly #reader: LineReader;
+  #lineNumber = 0;
+  #size = 0;
+  #damage?: OmaError;
+
+  constructor(
+    readonly path: string,
+    readonly access: Access,
+  ) {
+    this.fd = openSync(path, FLAGS[access], PRIVATE_FILE);
+    this.inode = fstatSync(this.fd).ino;
+    this.#reader = new LineReader(this.fd);
+  }
+
+  get isEmpty(): boolean {
+    return this.#size === 0;
+  }
+
+  /** Folds the lines that are new. A torn last line is left out. */
+  read(size = fstatSync(this.fd).size): void {
+    if (this.#damage) throw this.#damage;
+    if (size < this.#reader.position) throw this.damaged("it was cut short");
+    this.#size = size;
+    if (size === this.#reader.position) return;
+    for (let lines = this.#reader.read(); lines; lines = this.#reader.read()) {
+      for (const line of lines) this.#readLine(line);
+    }
+    this.#size = this.#reader.position;
+    this.#reader.forgetUnfinished();
+  }
+
+  /** Call it under the lock, after `read`. */
+  append(events: JournalEvent[]): void {
+    const bytes = Buffer.from(events.map((event) => `${JSON.stringify(event)}\n`).join(""));
+    const size = this.#write(bytes);
+    // A command that gave up on a frozen holder writes without the lock, and then the file knows the order.
+    if (size !== this.#reader.position + bytes.length) {
+      this.read(size);
+      return;
+    }
+    this.#reader.position = this.#size = size;
+    this.#lineNumber += events.length;
+    for (const event of events) this.#apply(event);
+  }
+
+  /** Call it under both files' locks, after `read`. */
+  appendCopyOf(other: JournalFile): void {
+    const bytes = Buffer.allocUnsafe(other.#reader.position);
+    readSync(other.fd, bytes, 0, bytes.length, 0);
+    this.read(this.#write(bytes));
+  }
+
+  sync(): void {
+    fdatasyncSync(this.fd);
+  }
+
+  close(): void {
+    closeSync(this.fd);
+  }
+
+  damaged(cause: string, line?: number): OmaError {
+    const place = line === undefined ? this.path : `${this.path}:${line}`;
+    this.#damage = new OmaError(`${place}: the journal is damaged: ${cause}. Mend it, or use a new session id`);
+    return this.#damage;
+  }
+
+  /** All or nothing. Returns the file's new size. */
+  #write(bytes: Buffer): number {
+    if (this.#size > this.#reader.position) this.#dropTornLine();
+    let written = 0;
+    try {
+      while (written < bytes.length) written += writeSync(this.fd, bytes, written);
+    } catch (error) {
+      if (written > 0) this.#dropTornLine();
+      throw error;
+    }
+    return fstatSync(this.fd).size;
+  }
+
+  #dropTornLine(): void {
+    ftruncateSync(this.fd, this.#reader.position);
+    this.#size = this.#reader.position;
+  }
+
+  #readLine(line: string): void {
+    this.#lineNumber++;
+    const text = line.trim();
+    if (text === "") return;
+    let event: JournalEvent;
+    try {
+      event = JSON.parse(text);
+    } catch {
+      throw this.damaged("not JSON", this.#lineNumber);
+    }
+    if (event?.type === "session" && event.version > FORMAT_VERSION) {
+      this.#damage = new OmaError(`${this.path}: written by a newer oma (format ${event.version}); upgrade oma`);
+      throw this.#damage;
+    }
+    const fault = findFault(event) ?? (this.state.header || event.type === "session" ? undefined : "no session record");
+    if (fault) throw this.damaged(fault, this.#lineNumber);
+    this.#apply(event);
+  }
+
+  #apply(event: JournalEvent): void {
+    apply(this.state, event);
+    this.onEvent?.(event);
+  }
+}

@@ -1,0 +1,58 @@
+import { closeSync, openSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { errorCode, OmaError } from "../errors";
+import { tryLock } from "../process/file-lock";
+import { isAlive, reachOf } from "../process/identity";
+import { PRIVATE_FILE } from "./locations";
+import { randomId } from "./names";
+import type { OwnerRecord } from "./state";
+
+function lockPath(folder: string, owner: string): string {
+  return join(folder, `${owner}.lock`);
+}
+
+/** A lock that a command holds for life. Unlike a PID, it shows across PID namespaces. */
+export class Presence {
+  readonly id = randomId();
+  #fd?: number;
+
+  constructor(readonly folder: string) {
+    this.renew();
+  }
+
+  renew(): void {
+    const path = lockPath(this.folder, this.id);
+    if (this.#fd !== undefined) closeSync(this.#fd);
+    this.#fd = undefined;
+    this.#fd = openSync(path, "w", PRIVATE_FILE);
+    if (!tryLock(this.#fd, "exclusive")) throw new OmaError(`cannot lock ${path}`);
+  }
+
+  end(): void {
+    if (this.#fd !== undefined) closeSync(this.#fd);
+    this.#fd = undefined;
+    try {
+      rmSync(lockPath(this.folder, this.id));
+    } catch {
+      // Unlocked, it says the same as absent.
+    }
+  }
+}
+
+export function isOwnerAlive(folder: string, owner: OwnerRecord | undefined): boolean {
+  if (!owner || owner.leave) return false;
+  let fd: number;
+  try {
+    fd = openSync(lockPath(folder, owner.join.owner), "r");
+  } catch (error) {
+    if (errorCode(error) !== "ENOENT") throw error;
+    // The folder was deleted, and its owners have not all written themselves back yet.
+    const { host, process } = owner.join;
+    return reachOf(host, process) === "here" && isAlive(process);
+  }
+  try {
+    return !tryLock(fd, "shared");
+  } finally {
+    closeSync(fd);
+  }
+}

@@ -1,0 +1,52 @@
+// Trees that another command started, known only from the journal.
+import { type NamedProcess, nameProcess, type Reach, reachOf } from "../process/identity";
+import { stopTree } from "../process/stop";
+import { TracedTree } from "../process/traced-tree";
+import type { JournalEvent, StopReason } from "./events";
+import type { SessionState, TreeRecord } from "./state";
+
+export function reachOfTree(state: SessionState, { start }: TreeRecord): Reach {
+  const join = state.owners.get(start.owner)?.join;
+  const reach = join ? reachOf(join.host, start.keeper) : "elsewhere";
+  // A sandbox's PID namespace ends with the tree that made it.
+  const enclosing = state.trees.get(join?.within ?? "")?.end;
+  return reach === "elsewhere" && enclosing && !enclosing.survivors && !enclosing.spared ? "ended" : reach;
+}
+
+/** Only for a tree whose reach is `here`. */
+export function traceOf({ start, leader, end }: TreeRecord): TracedTree {
+  const trace = {
+    keeper: start.keeper,
+    leader,
+    known: end?.survivors ?? [],
+    marker: start.tree,
+    spare: start.spare ?? [],
+  };
+  return new TracedTree(trace, { isOurs: false });
+}
+
+/** What is running, or cannot be confirmed gone. */
+export function remainsOf(state: SessionState, tree: TreeRecord): NamedProcess[] {
+  const reach = reachOfTree(state, tree);
+  if (reach === "here") return traceOf(tree).unspared().map(nameProcess);
+  const host = state.owners.get(tree.start.owner)?.join.host;
+  const command = `(out of reach: ${host?.name}, ${host?.pidNamespace || "another boot"})`;
+  return reach === "ended" ? [] : [{ ...(tree.leader ?? tree.start.keeper), command }];
+}
+
+/** Stops it by identity, and gives the record of how that went. */
+export async function stopRecordedTree(
+  state: SessionState,
+  tree: TreeRecord,
+  stop?: StopReason,
+): Promise<Extract<JournalEvent, { type: "end" }>> {
+  const isHere = reachOfTree(state, tree) === "here";
+  const survivors = isHere ? await stopTree(traceOf(tree), { ms: tree.start.graceMs }) : remainsOf(state, tree);
+  return {
+    type: "end",
+    at: Date.now(),
+    tree: tree.start.tree,
+    stop,
+    survivors: survivors.length ? survivors : undefined,
+  };
+}

@@ -1,0 +1,263 @@
+import { relative } from "node:path";
+import { EXIT, errorMessage, OmaError } from "../errors";
+import type { Variables } from "../process/environment";
+import { type NamedProcess, nameProcess } from "../process/identity";
+import type { Keeper, Sharing } from "../process/keeper";
+import { measureMemory } from "../process/memory";
+import { type Command, resolveCommand } from "../process/program";
+import type { Stdio } from "../process/protocol";
+import { stopTree } from "../process/stop";
+import { restoreTerminal, saveTerminal } from "../process/terminal";
+import { Tree } from "../process/tree";
+import type { StepKind } from "./events";
+import { onHeartbeat } from "./heartbeat";
+import { randomId } from "./names";
+import type { Scope } from "./scope";
+import type { Session } from "./session";
+import { exitCodeOf, type Stop } from "./stops";
+
+/** Lets the tail of a pipeline, such as `> >(tee log)`, finish by itself. */
+const SETTLE_MS = 50;
+const MAX_NAMED_PROCESSES = 100;
+const BEATS_PER_KEEPER_WAKE = 8;
+
+export interface StepRequest {
+  kind: StepKind;
+  task?: string;
+  attempt?: number;
+  /** Set for an agent. */
+  vendor?: string;
+  command: Command;
+  cwd: string;
+  env?: Variables;
+  stdio: Stdio;
+  sharing?: Sharing;
+  /** The step's own: the memory cap ends it. */
+  scope: Scope;
+  maxGraceMs?: number;
+  maxMemoryMb?: number;
+  /** Resolves when the work is done, even if the command does not exit. */
+  done?: Promise<void>;
+}
+
+export interface StepResult {
+  /** False if it was refused, or could not be run. */
+  started: boolean;
+  exitCode: number;
+  /** Why it was refused or cut short. */
+  stop?: Stop;
+  /** Why it could not be run, or its exit code is unknown. */
+  error?: string;
+  /** It was still running when `done` resolved. */
+  overstayed?: boolean;
+  leftovers: NamedProcess[];
+  spared: NamedProcess[];
+  survivors: NamedProcess[];
+}
+
+const NOTHING_RAN = { started: false, leftovers: [], spared: [], survivors: [] };
+
+/** Admits a command, runs it, and returns when its whole tree is gone. Only what `setup` leaves lives on. */
+export async function runStep(session: Session, request: StepRequest): Promise<StepResult> {
+  const step = new Step(session, request);
+  try {
+    const refusal = await step.start();
+    if (refusal) return { ...NOTHING_RAN, exitCode: exitCodeOf(refusal), stop: refusal };
+  } catch (error) {
+    const exitCode = error instanceof OmaError ? error.exitCode : EXIT.error;
+    return { ...NOTHING_RAN, exitCode, error: errorMessage(error) };
+  }
+  return step.supervise();
+}
+
+class Step {
+  readonly #marker = randomId();
+  readonly #graceMs: number;
+  #keeper!: Keeper;
+  #tree!: Tree;
+  #sampledPeak = 0;
+
+  constructor(
+    readonly session: Session,
+    readonly request: StepRequest,
+  ) {
+    this.#graceMs = Math.min(session.parts.graceMs, request.maxGraceMs ?? Infinity);
+  }
+
+  async start(): Promise<Stop | undefined> {
+    const { session, request } = this;
+    const { scope, cwd, stdio, sharing } = request;
+    const { environment, clock, spare } = session.parts;
+    if (scope.check()) return scope.stop;
+    const variables =
+      request.env?.PATH === undefined ? environment.variables : { ...environment.variables, ...request.env };
+    const invocation = resolveCommand(request.command, cwd, variables);
+
+    this.#keeper = session.keepers.acquire(sharing);
+    let admitted = false;
+    try {
+      const refusal = await this.#admit();
+      if (refusal) return refusal;
+      if (scope.stop) {
+        session.record({ type: "end", tree: this.#marker, stop: scope.stop.reason });
+        return scope.stop;
+      }
+      admitted = true;
+    } finally {
+      if (!admitted) session.keepers.release(this.#keeper, true);
+    }
+
+    if (sharing?.terminal) saveTerminal();
+    const launch = {
+      ...invocation,
+      cwd,
+      stdio,
+      spare,
+      environment: environment.block({ ...request.env, ...session.variablesFor(scope, this.#marker) }),
+      marker: this.#marker,
+      deadline: clock.toUptime(scope.deadline),
+      graceMs: this.#graceMs,
+    };
+    this.#tree = new Tree(this.#keeper, launch, (process) => {
+      session.record({ type: "leader", tree: this.#marker, process });
+    });
+    return undefined;
+  }
+
+  async supervise(): Promise<StepResult> {
+    const { session, request } = this;
+    const tree = this.#tree;
+    const stopWatching = this.#watch(request.scope);
+    await request.scope.until(request.done ? Promise.race([tree.exit.opened, request.done]) : tree.exit.opened);
+    stopWatching();
+
+    const stop = await this.#findStop();
+    const overstayed = !stop && !tree.ending;
+    if (request.kind === "setup" && !stop && tree.ending?.exitCode === 0 && !tree.totals) {
+      session.record({ type: "exit", tree: this.#marker });
+      session.lingering.push(this.#linger());
+      return { ...NOTHING_RAN, started: true, exitCode: 0 };
+    }
+    const leftovers = tree.totals || stop || overstayed ? [] : await this.#findLeftovers();
+    const { spared, survivors } = await this.#stopAndRecord(stop, leftovers);
+    const { exitCode = EXIT.error, error } = tree.ending ?? {};
+    if (request.sharing?.terminal && (stop || exitCode > 128 || error)) restoreTerminal();
+    const started = tree.hasStarted;
+    return {
+      started,
+      exitCode: stop ? exitCodeOf(stop) : exitCode,
+      stop,
+      error,
+      overstayed,
+      leftovers,
+      spared,
+      survivors,
+    };
+  }
+
+  #admit(): Promise<Stop | undefined> {
+    const { session } = this;
+    const { kind: step, task, attempt, vendor, scope, stdio } = this.request;
+    const { spare } = session.parts;
+    return session.admit({
+      scope,
+      agent: vendor === undefined ? undefined : { vendor },
+      facts: () => [
+        {
+          type: "start",
+          tree: this.#marker,
+          owner: session.ownerId,
+          task,
+          attempt,
+          step,
+          vendor,
+          keeper: this.#keeper.identity,
+          graceMs: this.#graceMs,
+          spare: spare.length > 0 ? spare : undefined,
+          log: stdio.stdout?.startsWith(session.folder) ? relative(session.folder, stdio.stdout) : undefined,
+        },
+      ],
+    });
+  }
+
+  #watch(scope: Scope): () => void {
+    let deadline = scope.deadline;
+    let beats = 0;
+    return onHeartbeat(() => {
+      if (scope.deadline < deadline) {
+        deadline = scope.deadline;
+        this.#tree.moveDeadline(this.session.parts.clock.toUptime(deadline));
+      }
+      if (++beats % BEATS_PER_KEEPER_WAKE === 0) this.#keeper.wake();
+      if (!this.#tree.ending) this.#enforceMemoryCap();
+    });
+  }
+
+  #enforceMemoryCap(): void {
+    const { maxMemoryMb, scope } = this.request;
+    if (maxMemoryMb === undefined) return;
+    const limit = maxMemoryMb * 2 ** 20;
+    const bytes = measureMemory(this.#tree.members(), limit);
+    this.#sampledPeak = Math.max(this.#sampledPeak, bytes);
+    if (bytes <= limit) return;
+    scope.end({ reason: "memory", detail: `used ${Math.ceil(bytes / 2 ** 20)} MB; max_memory_mb is ${maxMemoryMb}` });
+  }
+
+  /** Nothing if the command ended by itself. */
+  async #findStop(): Promise<Stop | undefined> {
+    const { ending } = this.#tree;
+    const { scope, sharing } = this.request;
+    if (!ending) return scope.stop;
+    // Ctrl-C reaches the command and oma together, and oma's handler runs later in this turn.
+    if (sharing?.terminal) await new Promise(setImmediate);
+    if (ending.exitCode === 0 && !ending.wasStopped) return undefined;
+    // A nested oma, or the keeper, may have acted on a stop that this process has not seen yet.
+    this.session.poll();
+    if (scope.check() || !ending.wasStopped) return scope.stop;
+    return { reason: "interrupted", detail: "it was stopped from outside" };
+  }
+
+  async #findLeftovers(): Promise<NamedProcess[]> {
+    if (await this.#tree.emptyWithin(SETTLE_MS)) return [];
+    const members = this.#tree.members().filter(({ spared, keeper }) => !spared && !keeper);
+    return members.slice(0, MAX_NAMED_PROCESSES).map(nameProcess);
+  }
+
+  async #linger(): Promise<void> {
+    const { scope } = this.session;
+    const stopWatching = this.#watch(scope);
+    await scope.until(this.#tree.lastReport.opened);
+    stopWatching();
+    await this.#stopAndRecord(undefined, []);
+  }
+
+  async #stopAndRecord(
+    stop: Stop | undefined,
+    leftovers: NamedProcess[],
+  ): Promise<Pick<StepResult, "spared" | "survivors">> {
+    const { session } = this;
+    const tree = this.#tree;
+    const survivors = tree.totals
+      ? []
+      : await stopTree(tree, { ms: this.#graceMs, isCutShort: () => session.skipsGrace });
+    const spared = tree.spared().slice(0, MAX_NAMED_PROCESSES).map(nameProcess);
+    session.survivors.push(...survivors);
+    session.record({
+      type: "end",
+      tree: this.#marker,
+      exitCode: tree.ending?.exitCode,
+      stop: stop?.reason,
+      cpuMs: tree.totals?.cpuMs,
+      peakBytes: Math.max(tree.totals?.peakBytes ?? 0, this.#sampledPeak),
+      leftovers: unlessEmpty(leftovers),
+      spared: unlessEmpty(spared),
+      survivors: unlessEmpty(survivors),
+    });
+    session.keepers.release(this.#keeper, survivors.length === 0);
+    return { spared, survivors };
+  }
+}
+
+function unlessEmpty<Item>(list: Item[]): Item[] | undefined {
+  return list.length > 0 ? list : undefined;
+}

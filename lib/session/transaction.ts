@@ -1,0 +1,67 @@
+import { OmaError } from "../errors";
+import { pollUntil } from "../process/wait";
+import type { Journal } from "./journal";
+
+/** Holders need the lock for microseconds, so one that keeps it this long is frozen. */
+export const FROZEN_HOLDER_MS = 2000;
+
+/** All or none, so that two commands cannot wait for each other. */
+export function tryLockAll(journals: Journal[]): boolean {
+  const held: Journal[] = [];
+  try {
+    for (const journal of journals) {
+      if (!journal.tryLock()) return false;
+      held.push(journal);
+    }
+    return true;
+  } finally {
+    if (held.length < journals.length) unlockAll(held);
+  }
+}
+
+export function unlockAll(journals: Journal[]): void {
+  for (const journal of journals) journal.unlock();
+}
+
+/**
+ * Runs `action` under the journals' locks, on their latest state. The event loop goes on meanwhile, so that a frozen
+ * holder cannot delay a stop. Gives nothing if `giveUp` says so first.
+ */
+export async function whileLocked<Result>(
+  journals: Journal[],
+  action: () => Result,
+  giveUp: () => boolean,
+): Promise<{ result: Result } | undefined> {
+  let done: { result: Result } | undefined;
+  const attempt = (): boolean => {
+    if (!tryLockAll(journals)) return giveUp();
+    try {
+      done = { result: action() };
+      return true;
+    } finally {
+      unlockAll(journals);
+    }
+  };
+  if (!attempt()) await pollUntil(attempt, Infinity);
+  return done;
+}
+
+/** For what must be recorded whatever another command does: a stop, or what has already happened. */
+export async function evenIfLockIsStuck<Result>(journal: Journal, action: () => Result): Promise<Result> {
+  const done = await whileLocked([journal], action, after(FROZEN_HOLDER_MS));
+  if (done) return done.result;
+  journal.refresh();
+  return action();
+}
+
+export function after(ms: number): () => boolean {
+  let start: number | undefined;
+  return () => {
+    start ??= performance.now();
+    return performance.now() - start > ms;
+  };
+}
+
+export function lockIsStuck(journal: Journal): OmaError {
+  return new OmaError(`${journal.path} stays locked; is another oma command of this session suspended?`);
+}

@@ -1,0 +1,66 @@
+import type { NamedProcess } from "../process/identity";
+import { closure } from "./admission";
+import type { Outcome } from "./events";
+import { isOwnerAlive } from "./owner";
+import { remainsOf } from "./recorded-tree";
+import type { SessionState, TaskRecord, TreeRecord } from "./state";
+import { outcomeOf, type Stop } from "./stops";
+
+export type TaskState = Outcome | "pending" | "running" | "crashed";
+
+export interface Survivor extends NamedProcess {
+  task: string | null;
+}
+
+/** A journal's state together with what only the OS knows: who is still alive. Good for one moment. */
+export class SessionView {
+  readonly closure?: Stop;
+  readonly #liveness = new Map<string | undefined, boolean>();
+
+  constructor(
+    readonly folder: string,
+    readonly state: SessionState,
+    readonly now = Date.now(),
+  ) {
+    this.closure = closure(state, now);
+  }
+
+  isAlive(owner: string | undefined): boolean {
+    const alive = this.#liveness.get(owner) ?? isOwnerAlive(this.folder, this.state.owners.get(owner ?? ""));
+    this.#liveness.set(owner, alive);
+    return alive;
+  }
+
+  liveOwners(): string[] {
+    return [...this.state.owners.keys()].filter((owner) => this.isAlive(owner));
+  }
+
+  /** Some command, or the caller of `begin`, has it in hand. */
+  isTaken(task: TaskRecord): boolean {
+    if (task.finish) return false;
+    return task.begun ? !this.closure && !task.cancelRequested : this.isAlive(task.owner);
+  }
+
+  stateOf(task: TaskRecord): TaskState {
+    if (task.finish) return task.finish.outcome;
+    const isAtWork = this.isAlive(task.owner) && task.trees.some((tree) => !tree.end);
+    if (isAtWork) return "running";
+    if (task.cancelRequested) return "cancelled";
+    // A deadline that passed after a crash does not explain the crash.
+    const crashedFirst = task.startedAt !== undefined && !task.begun && !this.isAlive(task.owner) && !this.state.stop;
+    if (this.closure && !crashedFirst) return outcomeOf(this.closure);
+    if (task.startedAt === undefined) return this.isTaken(task) ? "pending" : "interrupted";
+    return this.isTaken(task) ? "running" : "crashed";
+  }
+
+  /** Not confirmed empty, and no longer looked after by the command that started it. */
+  isAbandoned(tree: TreeRecord): boolean {
+    return this.state.openTrees.has(tree) && (tree.end !== undefined || !this.isAlive(tree.start.owner));
+  }
+
+  survivors(): Survivor[] {
+    return [...this.state.openTrees]
+      .filter((tree) => this.isAbandoned(tree))
+      .flatMap((tree) => remainsOf(this.state, tree).map((found) => ({ ...found, task: tree.start.task ?? null })));
+  }
+}

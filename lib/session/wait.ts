@@ -1,0 +1,40 @@
+import { EXIT } from "../errors";
+import { pollUntil } from "../process/wait";
+import { Journal } from "./journal";
+import { exitCodeOf } from "./stops";
+import { SessionView } from "./view";
+
+/** Resolves once no command is at work in the session, and no begun run is open. */
+export async function waitForSession(folder: string): Promise<SessionView> {
+  const journal = new Journal(folder, "read");
+  const look = (): SessionView => {
+    journal.refresh();
+    return new SessionView(folder, journal.state);
+  };
+  try {
+    await pollUntil(() => !isBusy(look()), Infinity);
+    return look();
+  } finally {
+    journal.close();
+  }
+}
+
+export function isBusy(view: SessionView): boolean {
+  // An agent that waits for its own session would otherwise wait for itself.
+  const enclosing = (process.env.OMA_EXECUTION_OWNER ?? "").split(",").map((tree) => view.state.trees.get(tree));
+  const others = view.liveOwners().filter((owner) => !enclosing.some((tree) => tree?.start.owner === owner));
+  return others.length > 0 || [...view.state.tasks.values()].some((task) => task.begun && view.isTaken(task));
+}
+
+/** What the commands that ran its tasks exited with: the latest failure, if any task is unfinished. */
+export function exitCodeOfSession(view: SessionView): number {
+  const { state } = view;
+  const unfinished = [...state.tasks.values()].filter((task) => view.stateOf(task) !== "completed");
+  if (unfinished.length === 0) return view.survivors().length > 0 ? EXIT.error : EXIT.ok;
+  const leaves = unfinished.flatMap((task) => state.owners.get(task.owner ?? "")?.leave ?? []);
+  const latest = leaves
+    .filter(({ exitCode }) => exitCode)
+    .sort((a, b) => a.at - b.at)
+    .at(-1);
+  return latest?.exitCode ?? (view.closure ? exitCodeOf(view.closure) : EXIT.failed);
+}
