@@ -1,0 +1,91 @@
+import { formatDuration } from "../config/time";
+import type { Variables } from "../process/environment";
+import type { Sharing } from "../process/keeper";
+import type { Command } from "../process/program";
+import type { Stdio } from "../process/protocol";
+import type { StepKind, TaskSpec } from "../session/events";
+import { onHeartbeat } from "../session/heartbeat";
+import type { Scope } from "../session/scope";
+import type { Session } from "../session/session";
+import { runStep, type StepRequest, type StepResult } from "../session/step";
+import { attemptFile, NULL_DEVICE, sizeOf } from "./logs";
+
+/** One try at a task: what its steps have in common. */
+export interface Attempt {
+  session: Session;
+  spec: TaskSpec;
+  number: number;
+  /** The task's. */
+  scope: Scope;
+  /** The workspace, or its counterpart in the task's worktree. */
+  cwd: string;
+}
+
+export interface StepPlan {
+  kind: StepKind;
+  command: Command;
+  stdio: Stdio;
+  cwd?: string;
+  env?: Variables;
+  vendor?: string;
+  sharing?: Sharing;
+  done?: Promise<void>;
+}
+
+export function fileOf({ session, spec, number }: Attempt, name: string): string {
+  return attemptFile(session.folder, spec.id, number, name);
+}
+
+/** No input, and both outputs to one log. */
+export function unattended(log: string): Stdio {
+  return { stdin: NULL_DEVICE, stdout: log, stderr: log };
+}
+
+/** The scope of the agent or command itself, which ends early if time is reserved for the checks. */
+export function workScope({ scope, spec: { reserveMs } }: Attempt): Scope {
+  if (!reserveMs) return scope.child();
+  const stop = {
+    reason: "reserve",
+    detail: `only the ${formatDuration(reserveMs)} reserved for checks were left`,
+  } as const;
+  return scope.child({ time: () => scope.deadline - reserveMs, stop });
+}
+
+/** Runs a step under the task's caps. It disposes of `scope`. */
+export async function runAttemptStep(
+  attempt: Attempt,
+  plan: StepPlan,
+  scope = attempt.scope.child(),
+): Promise<StepResult> {
+  const { session, spec } = attempt;
+  const isWork = plan.kind === "agent" || plan.kind === "command";
+  const request: StepRequest = {
+    ...plan,
+    task: spec.id,
+    attempt: attempt.number,
+    cwd: plan.cwd ?? attempt.cwd,
+    env: { PWD: plan.cwd ?? attempt.cwd, ...spec.env, ...plan.env },
+    scope,
+    maxMemoryMb: spec.maxMemoryMb,
+    // An agent that ignores TERM must not use up the reserve.
+    maxGraceMs: isWork && spec.reserveMs ? spec.reserveMs / 2 : undefined,
+  };
+  const stopWatching = isWork && spec.idleMs ? stopWhenIdle(session, scope, plan.stdio, spec.idleMs) : undefined;
+  try {
+    return await runStep(session, request);
+  } finally {
+    stopWatching?.();
+    scope.dispose();
+  }
+}
+
+function stopWhenIdle(session: Session, scope: Scope, { stdout = "", stderr = "" }: Stdio, idleMs: number): () => void {
+  let size = 0;
+  let lastOutputAt = session.now();
+  return onHeartbeat(() => {
+    const [earlier, now] = [size, session.now()];
+    size = sizeOf(stdout) + sizeOf(stderr);
+    if (size !== earlier) lastOutputAt = now;
+    if (now - lastOutputAt >= idleMs) scope.end({ reason: "idle", detail: `no output for ${formatDuration(idleMs)}` });
+  });
+}

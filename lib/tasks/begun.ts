@@ -1,0 +1,93 @@
+// Work that the caller runs itself: `begin` admits it, `verify` checks it, and `finish` judges its claim.
+import { join } from "node:path";
+import { OmaError } from "../errors";
+import type { Check, CheckResult, TaskSpec } from "../session/events";
+import { LOGS } from "../session/locations";
+import { randomId } from "../session/names";
+import type { Session } from "../session/session";
+import type { TaskRecord } from "../session/state";
+import { TASK_CANCELLED } from "../session/stops";
+import { SessionView } from "../session/view";
+import { type CheckRun, runCheck } from "./checks";
+import { admitOrRefuse, Refusal, whyBusy } from "./claim";
+import { type Claim, judgeClaim } from "./completion-claim";
+import { fingerprint } from "./fingerprint";
+import type { Verdict } from "./verdict";
+
+/** A run's id holds its session's, so that it is all that later commands need. */
+export function sessionOfRun(runId: string): string {
+  const [, session] = /^(.+)\.[0-9a-f]{12}$/.exec(runId) ?? [];
+  if (session === undefined) throw new OmaError(`${JSON.stringify(runId)} is not a run id from "oma agent begin"`);
+  return session;
+}
+
+export function claimPathOf(session: Session, runId: string): string {
+  return join(session.folder, LOGS, `${runId}.claim.json`);
+}
+
+/** Returns the run's id. It counts as a spawn. */
+export async function beginRun(session: Session, spec: TaskSpec): Promise<string> {
+  const run = `${session.id}.${randomId(12)}`;
+  const facts: Parameters<typeof admitOrRefuse>[1] = () => {
+    const earlier = session.state.tasks.get(spec.id);
+    const busy = earlier && whyBusy(new SessionView(session.folder, session.state), earlier);
+    if (busy) throw new OmaError(`cannot begin task ${spec.id}: ${busy}`);
+    return [
+      { type: "tasks", settings: {}, specs: [spec] },
+      { type: "begin", task: spec.id, run },
+    ];
+  };
+  await admitOrRefuse(session, facts, { vendor: spec.vendors?.[0] });
+  return run;
+}
+
+/** Throws unless the run is still open. */
+export function findRun(session: Session, runId: string): TaskRecord {
+  const task = [...session.state.tasks.values()].find(({ begun }) => begun?.run === runId);
+  if (!task) throw new OmaError(`session ${session.id} has no run ${runId}, or its task has been started again`);
+  if (task.finish) throw new OmaError(`run ${runId} has already finished as ${task.finish.outcome}`);
+  const stop = session.poll() ?? (task.cancelRequested ? TASK_CANCELLED : undefined);
+  if (stop) throw new Refusal(session.id, stop);
+  return task;
+}
+
+/** Runs them all, in order, unless the session stops. */
+export async function verifyRun(
+  session: Session,
+  task: TaskRecord,
+  checks: Check[],
+): Promise<(CheckRun & { record: CheckResult })[]> {
+  const { spec } = task;
+  const scope = session.scope.child();
+  const unbind = session.bindTask(spec.id, scope);
+  const attempt = { session, spec, scope, number: task.attempts, cwd: spec.workspace };
+  const runs: (CheckRun & { record: CheckResult })[] = [];
+  for (const check of checks) {
+    const startedAt = session.now();
+    const run = await runCheck(attempt, check, `verify-${randomId(6)}.log`);
+    const [command, { cwd }, { exitCode }] = [[check.command].flat(), run, run.result];
+    runs.push({
+      ...run,
+      record: { checkId: check.id ?? null, command, cwd, startedAt, finishedAt: session.now(), exitCode },
+    });
+    if (run.result.stop) break;
+  }
+  unbind();
+  scope.dispose();
+  // Afterwards, because checks write files too.
+  const results = runs.map(({ record }) => record);
+  session.record({ type: "checked", task: spec.id, results, fingerprint: await fingerprint(spec.workspace) });
+  return runs;
+}
+
+export async function finishRun(session: Session, runId: string, claim: Claim): Promise<Verdict> {
+  const now = await fingerprint(findRun(session, runId).spec.workspace, claim.path);
+  let verdict!: Verdict;
+  await admitOrRefuse(session, () => {
+    const task = findRun(session, runId);
+    verdict = judgeClaim(claim, task, now);
+    const { outcome, reason, exitCode } = verdict;
+    return [{ type: "finish", task: task.spec.id, outcome, reason, exitCode, answer: claim.path }];
+  });
+  return verdict;
+}

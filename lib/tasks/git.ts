@@ -1,0 +1,48 @@
+import { execFile } from "node:child_process";
+import { NULL_DEVICE } from "./logs";
+
+const QUERY_TIMEOUT_MS = 30_000;
+
+/** No hook, daemon or prompt is to run on oma's behalf. */
+export const GIT = [
+  "git",
+  ...[
+    `core.hooksPath=${NULL_DEVICE}`,
+    "core.fsmonitor=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "commit.gpgSign=false",
+  ].flatMap((setting) => ["-c", setting]),
+];
+
+/** Set when oma is run from a git hook; they would send git to the wrong checkout. */
+export const WITHOUT_GIT_LOCATION = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
+
+/** For questions, which change nothing and so need no admission. Nothing if git says no, or is missing. */
+export function askGit(cwd: string, ...question: string[]): Promise<string | undefined> {
+  const env = { ...process.env, ...WITHOUT_GIT_LOCATION, GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C" };
+  const options = { cwd, env, timeout: QUERY_TIMEOUT_MS, maxBuffer: 2 ** 28, windowsHide: true };
+  return new Promise((answer) => {
+    execFile("git", [...GIT.slice(1), ...question], options, (error, stdout) => {
+      answer(error ? undefined : stdout.replace(/\n$/, ""));
+    });
+  });
+}
+
+export interface Checkout {
+  repository: string;
+  /** Of the folder asked about, within the repository. */
+  prefix: string;
+  head: string;
+}
+
+/** Nothing outside a repository, or before its first commit. */
+export async function findCheckout(folder: string): Promise<Checkout | undefined> {
+  const answer = await askGit(folder, "rev-parse", "--show-toplevel", "--show-prefix", "HEAD");
+  const [repository, prefix = "", head] = answer?.split("\n") ?? [];
+  return repository && head ? { repository, prefix, head } : undefined;
+}
+
+export async function hasUncommittedChanges(folder: string): Promise<boolean> {
+  return (await askGit(folder, "status", "--porcelain")) !== "";
+}

@@ -1,0 +1,51 @@
+import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { sep } from "node:path";
+import { LOGS } from "../session/locations";
+
+export const NULL_DEVICE = process.platform === "win32" ? "\\\\.\\nul" : "/dev/null";
+
+/** All in one folder, because making a folder per attempt costs a quarter as much as a short command. */
+export function attemptFile(folder: string, task: string, attempt: number, name: string): string {
+  return `${folder}${sep}${LOGS}${sep}${task}.${attempt}.${name}`;
+}
+
+/** Where the stderr of an agent goes, given where its stream goes. */
+export function stderrLogOf(log: string): string {
+  return log.replace(/\.log$/, ".stderr.log");
+}
+
+export function sizeOf(path: string): number {
+  return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+}
+
+/** The start of a log; empty if there is none. */
+export function readHead(path: string, maxBytes: number): string {
+  return `${readPiece(path, 0, maxBytes)}${sizeOf(path) > maxBytes ? "…" : ""}`;
+}
+
+/** The end of a log; empty if there is none. */
+export function readTail(path: string | undefined, maxBytes: number): string {
+  if (path === undefined) return "";
+  const start = Math.max(0, sizeOf(path) - maxBytes);
+  return `${start > 0 ? "…" : ""}${readPiece(path, start, maxBytes)}`;
+}
+
+function readPiece(path: string, start: number, maxBytes: number): string {
+  if (sizeOf(path) === 0) return "";
+  const fd = openSync(path, "r");
+  try {
+    const bytes = Buffer.allocUnsafe(maxBytes);
+    return bytes.toString("utf8", 0, readSync(fd, bytes, 0, maxBytes, start));
+  } finally {
+    closeSync(fd);
+  }
+}
+
+export function lastLine(text: string): string {
+  return (
+    text
+      .trimEnd()
+      .split(/[\r\n]/)
+      .at(-1) ?? ""
+  ).trim();
+}

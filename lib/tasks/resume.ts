@@ -1,0 +1,96 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Config } from "../config/config";
+import { stopTrees } from "../session/cancel";
+import type { JobSettings, TaskSpec } from "../session/events";
+import type { Journal } from "../session/journal";
+import type { Session } from "../session/session";
+import type { SessionState } from "../session/state";
+import { NO_USAGE, usageBeyond } from "../session/usage";
+import { SessionView } from "../session/view";
+import { findVendor } from "../vendors/registry";
+import { AgentStream } from "./agent-stream";
+import { admitOrRefuse } from "./claim";
+import type { Job } from "./engine";
+import { Preflight } from "./preflight";
+import { type Surroundings, specFromPlan } from "./prepare";
+import { type Decision, planResume, type ResumeRules } from "./resume-plan";
+
+/** The journal's tasks, with what the plan now says of them, and then the plan's that were never started. */
+export function resumableSpecs(state: SessionState, surroundings: Surroundings): TaskSpec[] {
+  const { tasks: planned } = surroundings.plan;
+  const recorded = [...state.tasks.values()].map(({ spec }) => {
+    const entry = planned.get(spec.id);
+    if (!entry) return spec;
+    const needs = [...new Set([...(spec.needs ?? []), ...entry.dependencies])];
+    return { ...spec, needs, manual: entry.retry_policy === "manual" };
+  });
+  const unstarted = [...planned.keys()].filter((id) => !state.tasks.has(id));
+  return [...recorded, ...unstarted.map((id) => specFromPlan(id, undefined, surroundings))];
+}
+
+/** Stops what dead commands have left running. A task is claimed only once its last tree is confirmed empty. */
+export async function reclaim(journal: Journal): Promise<void> {
+  journal.refresh();
+  const view = new SessionView(journal.folder, journal.state);
+  const abandoned = new Set(
+    [...journal.state.openTrees].filter((tree) => view.isAbandoned(tree)).map(({ start }) => start.tree),
+  );
+  if (abandoned.size > 0) await stopTrees(journal, ({ start }) => abandoned.has(start.tree));
+}
+
+/** Decides and claims under one lock, so that of two racing resumes only one gets a task. */
+export async function claimUnfinished(
+  session: Session,
+  surroundings: Surroundings,
+  rules: ResumeRules,
+): Promise<{ job: Job; decisions: Decision[]; notices: string[] }> {
+  if (!session.scope.stop) await reclaim(session.parts.journal);
+  const preflight = new Preflight(surroundings.config);
+  let decisions: Decision[] = [];
+  let job: Job = { specs: [], settings: {} };
+  let crashed: string[] = [];
+  await admitOrRefuse(session, () => {
+    const { state, ownerId: owner } = session;
+    decisions = planResume(
+      new SessionView(session.folder, state, session.now()),
+      resumableSpecs(state, surroundings),
+      rules,
+    );
+    const specs = decisions.filter(({ status }) => status === "ready").map(({ spec }) => spec);
+    for (const spec of specs) preflight.checkVendors(spec);
+    const known = specs.flatMap(({ id }) => state.tasks.get(id) ?? []);
+    const settings: JobSettings =
+      known.findLast((task) => task.settings.setup)?.settings ?? known.at(-1)?.settings ?? {};
+    job = { specs, settings };
+    crashed = known.filter(({ finish }) => !finish).map(({ spec }) => spec.id);
+    return [
+      { type: "claim", owner, tasks: known.map(({ spec }) => spec.id) },
+      { type: "tasks", owner, settings, specs: specs.filter(({ id }) => !state.tasks.has(id)) },
+    ];
+  });
+  for (const id of crashed) await readUnseenOutput(session, id, surroundings.config);
+  await session.flush();
+  return { job, decisions, notices: preflight.notices };
+}
+
+/** A crashed oma may have died before it saw the conversation's id, or the latest usage. */
+async function readUnseenOutput(session: Session, id: string, config: Config): Promise<void> {
+  const task = session.state.tasks.get(id);
+  const tree = task?.trees.at(-1);
+  const { vendor, log } = tree?.start ?? {};
+  if (vendor === undefined || log === undefined || !existsSync(join(session.folder, log))) return;
+  const counted = tree?.usage ?? NO_USAGE;
+  const earlier = usageBeyond(task?.conversation?.charged ?? NO_USAGE, counted);
+  const read = findVendor(vendor, config.vendorCommands).createReader?.(earlier);
+  if (read)
+    await new AgentStream({
+      session,
+      task: id,
+      vendor,
+      log: join(session.folder, log),
+      read,
+      earlier,
+      counted,
+    }).finish();
+}

@@ -1,0 +1,45 @@
+import { join } from "node:path";
+import type { Command } from "../process/program";
+import { LOGS } from "../session/locations";
+import type { Session } from "../session/session";
+import { runStep } from "../session/step";
+import { type Attempt, fileOf, runAttemptStep, unattended } from "./attempt";
+import { COMPLETED, judgeStep, stopped, type Verdict } from "./verdict";
+
+export async function runProjectSetup(session: Session, command: Command): Promise<Verdict> {
+  const log = join(session.folder, LOGS, `setup-${session.ownerId}.log`);
+  const cwd = session.state.header?.root ?? process.cwd();
+  const request = {
+    kind: "setup",
+    command,
+    cwd,
+    env: { PWD: cwd },
+    stdio: unattended(log),
+    scope: session.scope,
+  } as const;
+  return judgeStep(await runStep(session, request), "the project's setup", log);
+}
+
+/** Runs each task's setup once per workspace. If one fails, the next attempt that needs it tries again. */
+export class WorkspaceSetups {
+  readonly #runs = new Map<string, Promise<Verdict>>();
+
+  async ensure(attempt: Attempt): Promise<Verdict> {
+    const command = attempt.spec.setup;
+    if (command === undefined) return COMPLETED;
+    const key = JSON.stringify([attempt.cwd, command]);
+    for (let other = this.#runs.get(key); other; other = this.#runs.get(key)) {
+      await attempt.scope.until(other);
+      if (attempt.scope.stop) return stopped(attempt.scope.stop, "(during setup)");
+      if ((await other).outcome === "completed") return COMPLETED;
+    }
+    const log = fileOf(attempt, "setup.log");
+    const run = runAttemptStep(attempt, { kind: "setup", command, stdio: unattended(log) }).then((result) => {
+      const verdict = judgeStep(result, "setup", log);
+      if (verdict.outcome !== "completed") this.#runs.delete(key);
+      return verdict;
+    });
+    this.#runs.set(key, run);
+    return run;
+  }
+}

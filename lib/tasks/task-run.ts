@@ -1,0 +1,123 @@
+import { relative } from "node:path";
+import { formatDuration } from "../config/time";
+import { EXIT, errorMessage } from "../errors";
+import type { TaskSpec } from "../session/events";
+import type { Scope } from "../session/scope";
+import type { Session } from "../session/session";
+import type { Attempt } from "./attempt";
+import { runChecks } from "./checks";
+import type { WorkspaceSetups } from "./setup";
+import { COMPLETED, stopped, type Verdict } from "./verdict";
+import type { Work, Worker } from "./worker";
+import type { TaskWorktree } from "./worktree";
+
+const DEFAULT_BACKOFF_MS = 500;
+const LONGEST_DOUBLED_BACKOFF_MS = 30_000;
+
+export interface TaskContext {
+  session: Session;
+  /** The job's. */
+  scope: Scope;
+  setups: WorkspaceSetups;
+  /** In all, earlier commands' included. */
+  maxAttempts?: number;
+  createWorker(spec: TaskSpec): Worker;
+  createWorktree?: (spec: TaskSpec, scope: Scope) => TaskWorktree;
+}
+
+/** Worktree > (setup > agent or command > checks > back-off)* > commit. Records how it ended, and never throws. */
+export async function runTask(context: TaskContext, spec: TaskSpec): Promise<Verdict> {
+  const { session } = context;
+  const scope = taskScope(context, spec);
+  const unbind = session.bindTask(spec.id, scope);
+  const worktree = spec.isolated ? context.createWorktree?.(spec, scope) : undefined;
+  let worker: Worker | undefined;
+  let verdict: Verdict;
+  try {
+    const early = scope.check();
+    verdict = early ? stopped(early, "(before it started)") : ((await worktree?.prepare()) ?? COMPLETED);
+    if (verdict.outcome === "completed") {
+      worker = context.createWorker(spec);
+      verdict = await runAttempts(context, worker, { session, spec, scope, cwd: worktree?.cwd ?? spec.workspace });
+    }
+    if (verdict.outcome === "completed" && worktree) verdict = await worktree.commit(verdict);
+  } catch (error) {
+    verdict = { outcome: "failed", exitCode: EXIT.error, reason: errorMessage(error) };
+  }
+  unbind();
+  scope.dispose();
+  const answer = worker?.answer && relative(session.folder, worker.answer);
+  recordFinish(session, spec.id, verdict, { answer, diffstat: await worktree?.diffstat() });
+  return verdict;
+}
+
+export function recordFinish(
+  session: Session,
+  task: string,
+  { outcome, reason, stop, exitCode }: Verdict,
+  results: { answer?: string; diffstat?: string } = {},
+): void {
+  session.record({ type: "finish", task, outcome, reason, stop: stop?.reason, exitCode, ...results });
+}
+
+/** The task's own clock runs from its first start, so that a resume does not reset it. */
+function taskScope({ session, scope }: TaskContext, { id, timeoutMs }: TaskSpec): Scope {
+  if (timeoutMs === undefined) return scope.child();
+  const time = (session.state.tasks.get(id)?.startedAt ?? session.now()) + timeoutMs;
+  const stop = { reason: "task-timeout", detail: `the task's own ${formatDuration(timeoutMs)} ran out` } as const;
+  return scope.child({ time: () => time, stop });
+}
+
+async function runAttempts(context: TaskContext, worker: Worker, task: Omit<Attempt, "number">): Promise<Verdict> {
+  const { session, spec, scope } = task;
+  let number = session.state.tasks.get(spec.id)?.attempts ?? 0;
+  let lastFailure: Verdict | undefined;
+  for (let retries = 0; ; ) {
+    const verdict = await runAttempt(context, worker, { ...task, number: ++number }, lastFailure);
+    const reason = verdict.reason ?? "";
+    if (verdict.startsOver) {
+      session.record({ type: "backoff", task: spec.id, ms: 0, reason });
+      continue;
+    }
+    if (!verdict.retriable || retries >= (spec.retries ?? 0) || number >= (context.maxAttempts ?? Infinity))
+      return verdict;
+
+    lastFailure = verdict;
+    const ms = backoffMs(spec.backoffMs ?? DEFAULT_BACKOFF_MS, retries++);
+    session.record({ type: "backoff", task: spec.id, ms, reason });
+    await scope.sleep(ms);
+    const stop = scope.check();
+    if (stop) return { ...stopped(stop, `(before a retry; ${reason})`), log: verdict.log };
+  }
+}
+
+export function backoffMs(firstMs: number, earlierRetries: number): number {
+  return Math.max(firstMs, Math.min(firstMs * 2 ** earlierRetries, LONGEST_DOUBLED_BACKOFF_MS));
+}
+
+async function runAttempt(
+  context: TaskContext,
+  worker: Worker,
+  attempt: Attempt,
+  lastFailure?: Verdict,
+): Promise<Work> {
+  const setup = await context.setups.ensure(attempt);
+  if (setup.outcome !== "completed") return setup;
+
+  const work = await worker.work(attempt, lastFailure);
+  const ranOutOfTime = work.stop?.reason === "reserve";
+  const isCheckable = work.outcome === "completed" || work.outcome === "partial" || ranOutOfTime;
+  if (!isCheckable || !attempt.spec.checks?.length) return work;
+
+  const checked = await runChecks(attempt);
+  if (checked.outcome === "completed")
+    return { ...checked, reason: ranOutOfTime ? `${work.reason}; they passed` : undefined };
+  if (work.outcome === "completed" || checked.stop) return checked;
+  return {
+    ...checked,
+    ...work,
+    reason: `${checked.reason}; ${work.reason}`,
+    log: checked.log,
+    retriable: !ranOutOfTime,
+  };
+}

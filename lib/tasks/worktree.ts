@@ -1,0 +1,146 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import type { TaskSpec, Worktree } from "../session/events";
+import { LOGS, PRIVATE_FOLDER, userStateFolder } from "../session/locations";
+import type { Scope } from "../session/scope";
+import type { Session } from "../session/session";
+import { runStep } from "../session/step";
+import { unattended } from "./attempt";
+import { askGit, findCheckout, GIT, WITHOUT_GIT_LOCATION } from "./git";
+import { lastLine, readTail } from "./logs";
+import { blocked, COMPLETED, judgeStep, type Verdict } from "./verdict";
+
+const FALLBACK_AUTHOR = ["-c", "user.name=oma", "-c", "user.email=oma@localhost"];
+
+/** git's bookkeeping of worktrees is not safe against two additions at once. */
+let lastAddition: Promise<unknown> = Promise.resolve();
+
+/** A task's own checkout, on its own branch. Nothing here deletes one. */
+export class TaskWorktree {
+  /** The counterpart of the task's workspace. */
+  cwd?: string;
+  #worktree?: Worktree;
+
+  constructor(
+    readonly session: Session,
+    readonly spec: TaskSpec,
+    readonly scope: Scope,
+  ) {}
+
+  /** Creates it, or finds it again, and merges in the branches of the tasks that it needs. */
+  async prepare(): Promise<Verdict> {
+    const { session, spec } = this;
+    const checkout = await findCheckout(spec.workspace);
+    if (!checkout) return blocked(`${spec.workspace} is not in a git repository with a commit`);
+    const { repository, prefix, head: base } = checkout;
+
+    const recorded = session.state.tasks.get(spec.id)?.worktree;
+    // The uid keeps apart sessions of one name in different projects.
+    const home = join(
+      userStateFolder(),
+      "worktrees",
+      `${basename(repository)}-${session.state.header?.uid.slice(0, 8)}`,
+    );
+    const worktree = recorded ?? {
+      path: join(home, spec.id),
+      branch: `oma/${session.id}/${spec.id}`,
+      repository,
+      base,
+    };
+    if (!existsSync(join(worktree.path, ".git"))) {
+      const hasBranch =
+        (await askGit(repository, "show-ref", "--verify", `refs/heads/${worktree.branch}`)) !== undefined;
+      if (hasBranch && !recorded)
+        return blocked(`the branch ${worktree.branch} exists already, and is not this task's`);
+      if (!recorded) session.record({ type: "worktree", task: spec.id, worktree });
+      const added = await this.#add(worktree, hasBranch);
+      if (added.outcome !== "completed") return added;
+    }
+    this.#worktree = worktree;
+    const merged = await this.#mergeNeeds(worktree);
+    this.cwd = resolve(worktree.path, prefix);
+    mkdirSync(this.cwd, { recursive: true });
+    return merged;
+  }
+
+  /** Returns `completed`, or why the work could not be committed. */
+  async commit(completed: Verdict): Promise<Verdict> {
+    if (!this.#worktree) return completed;
+    const { path, branch } = this.#worktree;
+    // The agent may have switched to one of the user's branches.
+    let verdict = await this.#git(path, "symbolic-ref", "HEAD", `refs/heads/${branch}`);
+    if (verdict.outcome === "completed") verdict = await this.#git(path, "add", "--all");
+    if (verdict.outcome === "completed" && (await askGit(path, "diff", "--cached", "--quiet")) === undefined) {
+      const message = `Complete task ${this.spec.id} of oma session ${this.session.id}`;
+      verdict = await this.#git(path, ...(await authorOptions(path)), "commit", "--quiet", "--message", message);
+    }
+    return verdict.outcome === "completed" ? completed : verdict;
+  }
+
+  /** Against the commit that it started from, uncommitted work included. */
+  async diffstat(): Promise<string | undefined> {
+    if (!this.#worktree) return undefined;
+    const { path, base } = this.#worktree;
+    const [changed, untracked] = await Promise.all([
+      askGit(path, "diff", "--shortstat", base),
+      askGit(path, "ls-files", "--others", "--exclude-standard"),
+    ]);
+    const added = untracked ? `${untracked.split("\n").length} untracked` : undefined;
+    return changed === undefined ? undefined : [changed.trim(), added].filter(Boolean).join(", ") || "no changes";
+  }
+
+  #add({ path, branch, repository, base }: Worktree, hasBranch: boolean): Promise<Verdict> {
+    mkdirSync(dirname(path), PRIVATE_FOLDER);
+    const target = hasBranch ? ["--force", path, branch] : ["-b", branch, path, base];
+    const addition = lastAddition.then(() => this.#git(repository, "worktree", "add", "--quiet", ...target));
+    lastAddition = addition;
+    return addition;
+  }
+
+  async #mergeNeeds({ path, repository }: Worktree): Promise<Verdict> {
+    for (const branch of this.#neededBranches(repository)) {
+      const merged = await this.#git(path, ...(await authorOptions(path)), "merge", "--ff", "--no-edit", branch);
+      if (merged.stop) return merged;
+      if (merged.outcome === "completed") continue;
+      const conflicts = await askGit(path, "diff", "--name-only", "--diff-filter=U");
+      if (!conflicts) return blocked(`cannot merge ${branch}: ${merged.reason}`);
+      await this.#git(path, "merge", "--abort");
+      return blocked(
+        `merging ${branch} conflicts in ${conflicts.split("\n").join(", ")}; merge it in ${path}, and resume`,
+      );
+    }
+    return COMPLETED;
+  }
+
+  /** Looks through needed tasks that have no branch, to those that they need. */
+  #neededBranches(repository: string): string[] {
+    const ids = new Set(this.spec.needs);
+    const branches: string[] = [];
+    for (const id of ids) {
+      const task = this.session.state.tasks.get(id);
+      if (task?.worktree?.repository === repository) branches.push(task.worktree.branch);
+      else for (const need of task?.spec.needs ?? []) ids.add(need);
+    }
+    return branches;
+  }
+
+  async #git(cwd: string, ...words: string[]): Promise<Verdict> {
+    const { session, spec, scope } = this;
+    const log = join(session.folder, LOGS, `${spec.id}.git.log`);
+    // If an agent has removed `.git`, git must not settle on a repository further up.
+    const env = { ...WITHOUT_GIT_LOCATION, GIT_CEILING_DIRECTORIES: dirname(cwd) };
+    const request = { kind: "git", task: spec.id, cwd, env, scope } as const;
+    const verdict = judgeStep(
+      await runStep(session, { ...request, command: [...GIT, ...words], stdio: unattended(log) }),
+      "git",
+      log,
+    );
+    return verdict.outcome === "failed"
+      ? { ...verdict, reason: `${verdict.reason}: ${lastLine(readTail(log, 1024))}` }
+      : verdict;
+  }
+}
+
+async function authorOptions(folder: string): Promise<string[]> {
+  return (await askGit(folder, "var", "GIT_AUTHOR_IDENT")) === undefined ? FALLBACK_AUTHOR : [];
+}
