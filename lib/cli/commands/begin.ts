@@ -1,0 +1,54 @@
+import type { Command } from "commander";
+import { formatInstant } from "../../config/time";
+import { EXIT } from "../../errors";
+import { checkName } from "../../session/names";
+import { beginRun, claimPathOf } from "../../tasks/begun";
+import { specFromPlan } from "../../tasks/prepare";
+import { type JobFlags, surroundingsOf } from "../agent-job";
+import { onRun } from "../command";
+import { describeBudget } from "../messages";
+import { addBudgetOptions, addReportOptions } from "../options";
+import { printJson, say } from "../output";
+import { loadSetting, openRequest, supervise } from "../supervise";
+
+export function define(command: Command): void {
+  command
+    .description("admit work that you run yourself; prints JSON")
+    .argument("<agent>")
+    .argument("<task>", "its id, in the session's plan if there is one")
+    .argument("<session>")
+    .option("-w, --workspace <folder>", "default: the plan's, or the current folder");
+  addReportOptions(addBudgetOptions(command));
+  onRun(command, ["oma agent begin backend api release-7 --timeout 30m"], begin);
+}
+
+async function begin(
+  flags: JobFlags & { workspace?: string },
+  agentId: string,
+  taskId: string,
+  sessionId: string,
+): Promise<number> {
+  const setting = await loadSetting(flags);
+  const spec = specFromPlan(checkName(taskId, "task id"), agentId, surroundingsOf(setting, sessionId), flags.workspace);
+  const { exitCode } = await supervise(
+    openRequest("agent begin", setting, { ...flags, sessionId }),
+    async (session) => {
+      const runId = await beginRun(session, spec);
+      const deadline = Number.isFinite(session.scope.deadline) ? formatInstant(session.scope.deadline) : null;
+      const claimPath = claimPathOf(session, runId);
+      say(describeBudget(session));
+      printJson({
+        runId,
+        sessionId,
+        taskId,
+        agentId,
+        workspace: spec.workspace,
+        status: "running",
+        claimPath,
+        deadline,
+      });
+      return EXIT.ok;
+    },
+  );
+  return exitCode;
+}

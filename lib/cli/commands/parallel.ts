@@ -1,0 +1,105 @@
+import type { Command } from "commander";
+import { LIMITS } from "../../config/limits";
+import { EXIT, OmaError } from "../../errors";
+import { describeCommand } from "../../process/program";
+import type { TaskSpec } from "../../session/events";
+import { checkName } from "../../session/names";
+import type { Draft } from "../../tasks/draft";
+import { DEFAULT_CONCURRENCY, type Job } from "../../tasks/engine";
+import { readInlineTasks } from "../../tasks/inline";
+import { prepareJob } from "../../tasks/prepare";
+import { readTaskFile } from "../../tasks/task-file";
+import { type JobFlags, runAgentJob, surroundingsOf } from "../agent-job";
+import { onRun } from "../command";
+import {
+  type AgentFlags,
+  type AttemptFlags,
+  addAgentOptions,
+  addAttemptOptions,
+  addBudgetOptions,
+  addReportOptions,
+  addSessionOption,
+  taskOptionsOf,
+  wholeNumber,
+} from "../options";
+import { printJson, printLines, say } from "../output";
+import { oneLine, table } from "../plain-text";
+import { loadSetting } from "../supervise";
+
+interface ParallelFlags extends JobFlags, AgentFlags, AttemptFlags {
+  inline?: boolean;
+  concurrency?: number;
+  failFast?: boolean;
+  dryRun?: boolean;
+}
+
+const PROMPT_PREVIEW_LENGTH = 60;
+
+export function define(command: Command): void {
+  command
+    .description("run many tasks under one deadline")
+    .argument("<tasks...>", "a task file or, with -i, AGENT:TASK[:WORKSPACE]")
+    .option("-i, --inline", "take the tasks from the command line")
+    .option(
+      "--concurrency <n>",
+      `tasks at a time (default: ${DEFAULT_CONCURRENCY})`,
+      wholeNumber(1, LIMITS.concurrency),
+    )
+    .option("--fail-fast", "the first task that fails stops the rest")
+    .option("--no-wait", "detach, still under the deadline")
+    .option("--dry-run", "check everything and show what would run");
+  addReportOptions(addAttemptOptions(addAgentOptions(addSessionOption(addBudgetOptions(command)))));
+  const examples = [
+    "oma agent parallel tasks.yaml --timeout 30m",
+    "oma agent parallel -i 'backend:Add the /health route' 'docs:Describe it:./docs' --timeout 30m",
+  ];
+  onRun(command, examples, parallel);
+}
+
+async function parallel(flags: ParallelFlags, words: string[]): Promise<number> {
+  if (!flags.inline && words.length > 1) throw new OmaError("give one task file, or -i before inline tasks");
+  if (flags.sessionId !== undefined) checkName(flags.sessionId, "session id");
+  const setting = await loadSetting(flags);
+  const drafts = flags.inline ? readInlineTasks(words) : readTaskFile(words[0] ?? "");
+  const { concurrency = drafts.settings.concurrency, failFast = drafts.settings.failFast } = flags;
+  drafts.settings = { ...drafts.settings, concurrency, failFast };
+  const defaultId = ({ agent, run }: Draft, index: number): string => `${agent ?? (run ? "run" : "agent")}-${index}`;
+  const job = await prepareJob(drafts, taskOptionsOf(flags), surroundingsOf(setting, flags.sessionId), defaultId);
+  if (!flags.dryRun) return runAgentJob("agent parallel", setting, flags, job, { own: false });
+
+  for (const notice of job.notices) say(notice);
+  if (flags.json)
+    printJson({ concurrency: concurrency ?? DEFAULT_CONCURRENCY, setup: job.settings.setup ?? null, tasks: job.specs });
+  else printLines(describeJob(job));
+  return EXIT.ok;
+}
+
+function describeJob({ specs, settings: { setup, concurrency = DEFAULT_CONCURRENCY } }: Job): string[] {
+  return [
+    `Would run, ${concurrency} at a time${setup ? `, after \`${describeCommand(setup)}\`` : ""}:`,
+    ...table(specs.map((spec) => ["", spec.id, spec.vendors?.join(",") ?? "command", describeTask(spec)])),
+  ];
+}
+
+function describeTask({
+  run,
+  prompt = "",
+  workspace,
+  model,
+  permissions,
+  isolated,
+  needs,
+  checks,
+  retries,
+}: TaskSpec): string {
+  const notes = [
+    run ? describeCommand(run) : JSON.stringify(oneLine(prompt.slice(0, PROMPT_PREVIEW_LENGTH))),
+    `in ${isolated ? "a worktree of " : ""}${workspace}`,
+    model && `model ${model}`,
+    permissions && `${permissions} permissions`,
+    needs?.length && `needs ${needs.join(", ")}`,
+    ...(checks ?? []).map((check) => `verify \`${describeCommand(check.command)}\``),
+    retries && `retries ${retries}`,
+  ];
+  return notes.filter(Boolean).join("; ");
+}

@@ -1,0 +1,78 @@
+import type { Command } from "commander";
+import type { Sharing } from "../../process/keeper";
+import { resolveCommand } from "../../process/program";
+import { foregroundSharing } from "../../process/terminal";
+import type { Session } from "../../session/session";
+import { claimJob } from "../../tasks/claim";
+import { exitCodeOfJob, runJob } from "../../tasks/engine";
+import { readTail } from "../../tasks/logs";
+import { baseSpec } from "../../tasks/spec";
+import type { Verdict } from "../../tasks/verdict";
+import { onRun } from "../command";
+import { describeIncident, ownTaskOf } from "../event-lines";
+import {
+  type AttemptFlags,
+  addAttemptOptions,
+  addBudgetOptions,
+  addProjectOption,
+  addSessionOption,
+  type BudgetFlags,
+  taskOptionsOf,
+} from "../options";
+import { printLines, STDERR, say } from "../output";
+import { loadSetting, openRequest, supervise } from "../supervise";
+
+const CHECK_OUTPUT_BYTES = 16 * 1024;
+
+export function define(command: Command): void {
+  command
+    .description("run any command under the budget, in place of `timeout`")
+    .argument("<command...>")
+    .passThroughOptions();
+  addProjectOption(addAttemptOptions(addSessionOption(addBudgetOptions(command))));
+  const examples = [
+    "oma run --timeout 30m -- claude -p 'Fix the failing test'",
+    "oma run --timeout 10m --retries 3 --verify 'npm test' -- ./migrate.sh",
+  ];
+  onRun(command, examples, run);
+}
+
+async function run(flags: BudgetFlags & AttemptFlags, argv: string[]): Promise<number> {
+  const sharing = foregroundSharing();
+  const setting = await loadSetting(flags);
+  const { config } = setting;
+  const spec = baseSpec("run", { ...taskOptionsOf(flags), run: argv }, process.cwd(), config);
+  resolveCommand(argv, spec.workspace, process.env);
+
+  const request = { ...openRequest("run", setting, flags), disposable: true };
+  const { exitCode } = await supervise(request, async (session) => {
+    reportIncidents(session);
+    const job = await claimJob(session, { specs: [spec], settings: {}, defaultIds: [spec.id] });
+    const relay = spec.idleMs ? new (await import("../relay")).Relay(session) : undefined;
+    const wiring = { sharing: unlessEmpty(sharing), stdio: relay?.stdio ?? (() => ({})) };
+    const verdicts = await runJob(session, job, { config, wiring });
+    await relay?.finish();
+    for (const verdict of verdicts.values()) explain(verdict);
+    return exitCodeOfJob(session, verdicts, { own: true });
+  });
+  return exitCode;
+}
+
+function unlessEmpty(sharing: Sharing): Sharing | undefined {
+  return sharing.terminal || sharing.descriptors.length > 0 ? sharing : undefined;
+}
+
+function reportIncidents(session: Session): void {
+  session.parts.journal.listeners.add((event) => {
+    const incident = describeIncident(event);
+    if (incident && ownTaskOf(event, session)) say(incident);
+  });
+}
+
+/** A command that fails by itself has had its own say. */
+function explain({ outcome, reason, log, isOwnFailure }: Verdict): void {
+  if (outcome === "completed" || isOwnFailure || !reason) return;
+  const output = log?.endsWith("verify.log") ? readTail(log, CHECK_OUTPUT_BYTES).trimEnd() : "";
+  if (output) printLines([output], STDERR);
+  say(reason);
+}

@@ -1,0 +1,84 @@
+import type { Command } from "commander";
+import { formatDuration } from "../../config/time";
+import { EXIT, errorMessage } from "../../errors";
+import { readSession } from "../../session/journal";
+import { sessionFoldersIn, storeOf } from "../../session/locations";
+import { type SessionStatus, sessionStatus } from "../../session/status";
+import { SessionView } from "../../session/view";
+import { folderOfSession, onRun, projectOf } from "../command";
+import { addReportOptions, type ReportFlags } from "../options";
+import { printJson, printLines, say } from "../output";
+import { table } from "../plain-text";
+import { describeTally, summaryLines } from "../summary";
+
+export function define(command: Command): void {
+  command
+    .description("list the sessions, or one session's tasks")
+    .argument("[session]")
+    .argument("[agents...]", "print one agent:state line for each");
+  const examples = ["oma agent status", "oma agent status release-7 --json", "oma agent status release-7 backend docs"];
+  onRun(addReportOptions(command), examples, status);
+}
+
+function status(flags: ReportFlags, id: string | undefined, agents: string[]): number {
+  if (id === undefined) return listSessions(flags);
+  const folder = folderOfSession(flags, id);
+  const view = new SessionView(folder, readSession(folder));
+  const found = sessionStatus(view);
+  const isOf = (name: string) => (task: SessionStatus["tasks"][number]) => task.agent === name || task.id === name;
+  if (flags.json) {
+    printJson({
+      ...found,
+      tasks: found.tasks.filter((task) => agents.length === 0 || agents.some((name) => isOf(name)(task))),
+    });
+  } else if (agents.length > 0) {
+    printLines(agents.map((name) => `${name}:${stateOfAgent(found.tasks.filter(isOf(name)))}`));
+  } else {
+    const [heading = "", ...rest] = summaryLines(view, found);
+    printLines([heading, `Deadline: ${describeDeadline(found, view.now)}`, ...rest]);
+  }
+  return EXIT.ok;
+}
+
+/** An agent with several tasks is running until all are over; then its latest counts. */
+function stateOfAgent(tasks: SessionStatus["tasks"]): string {
+  return (tasks.find(({ state }) => state === "running") ?? tasks.at(-1))?.state ?? "unknown";
+}
+
+function describeDeadline({ deadline, deadlineSource, stopReason }: SessionStatus, now: number): string {
+  const stop = stopReason ? `; stopped: ${stopReason}` : "";
+  if (deadline === null) return `none${stop}`;
+  const left = Date.parse(deadline) - now;
+  return `${deadline}, from ${deadlineSource}${left > 0 ? ` (in ${formatDuration(left)})` : ""}${stop}`;
+}
+
+function listSessions(flags: ReportFlags): number {
+  const folders = sessionFoldersIn(storeOf(projectOf(flags)));
+  const sessions = folders.flatMap((folder) => {
+    try {
+      return sessionStatus(new SessionView(folder, readSession(folder)));
+    } catch (error) {
+      say(errorMessage(error));
+      return [];
+    }
+  });
+  sessions.sort((a, b) => ((a.startedAt ?? "") < (b.startedAt ?? "") ? -1 : 1));
+  if (flags.json) printJson({ sessions });
+  else if (sessions.length > 0)
+    printLines(table([["SESSION", "STARTED", "DEADLINE", "STATE", "TASKS"], ...sessions.map(rowOf)]));
+  else if (folders.length === 0) say("no sessions yet");
+  return sessions.length < folders.length ? EXIT.error : EXIT.ok;
+}
+
+function rowOf({ sessionId, startedAt, deadline, running, stopReason, survivors, tasks }: SessionStatus): string[] {
+  const short = (instant: string | null): string => instant?.replace(/\.\d+Z$/, "Z") ?? "none";
+  const isDone = tasks.length > 0 && tasks.every(({ state }) => state === "completed");
+  const state = running ? "running" : isDone ? "done" : (stopReason ?? "open");
+  return [
+    sessionId,
+    short(startedAt),
+    short(deadline),
+    survivors.length > 0 ? `${state}, survivors` : state,
+    describeTally(tasks),
+  ];
+}

@@ -1,0 +1,22 @@
+import { formatDuration } from "../config/time";
+import type { JournalEvent } from "../session/events";
+import type { Session } from "../session/session";
+import { describeProcesses } from "./messages";
+
+/** What a user should hear of even from a command that is otherwise silent. */
+export function describeIncident(event: JournalEvent): string | undefined {
+  if (event.type === "backoff")
+    return `${event.reason}; trying again${event.ms ? ` in ${formatDuration(event.ms)}` : ""}`;
+  if (event.type !== "end") return undefined;
+  const notes = [
+    event.leftovers && `stopped what was left running, ${describeProcesses(event.leftovers)}`,
+    event.spared && `spared ${describeProcesses(event.spared)}`,
+  ];
+  return notes.filter(Boolean).join("; ") || undefined;
+}
+
+/** The event's task, if it is one of this command's own. */
+export function ownTaskOf(event: JournalEvent, { state, ownerId }: Session): string | undefined {
+  const id = "task" in event ? event.task : "tree" in event ? state.trees.get(event.tree)?.start.task : undefined;
+  return state.tasks.get(id ?? "")?.owner === ownerId ? id : undefined;
+}

@@ -1,0 +1,27 @@
+import { CommanderError } from "commander";
+import { EXIT, errorCode, errorMessage, OmaError } from "../errors";
+import { shield } from "./dashed-text";
+import { drained, say } from "./output";
+import { createProgram } from "./program";
+
+async function main(words: string[]): Promise<void> {
+  try {
+    const program = await createProgram(words);
+    await program.parseAsync(words[0] === "agent" && words[1] === "spawn" ? words.map(shield) : words, {
+      from: "user",
+    });
+  } catch (error) {
+    process.exitCode = report(error);
+  }
+  await drained();
+  process.exit();
+}
+
+function report(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.error;
+  const isExpected = error instanceof OmaError || errorCode(error)?.match(/^E[A-Z]+$/);
+  say(isExpected || !(error instanceof Error) ? errorMessage(error) : `internal error: ${error.stack}`);
+  return error instanceof OmaError ? error.exitCode : EXIT.error;
+}
+
+void main(process.argv.slice(2));

@@ -1,0 +1,31 @@
+// Phrases that several commands use.
+import { formatDuration, formatInstant } from "../config/time";
+import type { Session } from "../session/session";
+import type { SessionState } from "../session/state";
+import { oneLine, plural } from "./plain-text";
+
+const MAX_LISTED = 5;
+const MAX_COMMAND_LENGTH = 60;
+const SUGGESTED_SECONDS = 1800;
+
+/** `2 processes: 41 (sleep 30), 42 (node server.js)`. */
+export function describeProcesses(processes: { pid: number; command: string }[]): string {
+  const listed = processes
+    .slice(0, MAX_LISTED)
+    .map(({ pid, command }) => `${pid} (${oneLine(command).slice(0, MAX_COMMAND_LENGTH)})`);
+  return `${plural(processes.length, "process")}: ${listed.join(", ")}${processes.length > MAX_LISTED ? ", …" : ""}`;
+}
+
+export function describeBudget(session: Session): string {
+  const { deadline } = session.scope;
+  const left = formatDuration(deadline - session.now());
+  return `session ${session.id}, ${Number.isFinite(deadline) ? `deadline ${formatInstant(deadline)} (in ${left})` : "no deadline"}`;
+}
+
+/** The line to type in order to go on after a session has closed. */
+export function freshBudgetLine(id: string, { header, deadline, movedTo }: SessionState): string {
+  if (movedTo !== undefined) return `oma agent resume ${movedTo}`;
+  const [, stem = id, round = "1"] = /^(.*)-r(\d+)$/.exec(id) ?? [];
+  const seconds = header && deadline ? Math.max(1, Math.round((deadline.time - header.at) / 1000)) : SUGGESTED_SECONDS;
+  return `oma agent resume ${id} --as ${stem}-r${Number(round) + 1} --timeout-seconds ${seconds}`;
+}

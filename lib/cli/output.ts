@@ -1,0 +1,72 @@
+// Never through process.stdout or process.stderr: touching them makes a shared pipe non-blocking, and the command's
+// own writes then fail. And never synchronously, because a reader that has stalled must not delay a stop.
+import { fstatSync, write } from "node:fs";
+import { errorCode } from "../errors";
+import { delay } from "../process/wait";
+import { plainText } from "./plain-text";
+
+export const STDOUT = 1;
+export const STDERR = 2;
+const BUSY_RETRY_MS = 10;
+
+/** In one queue, so that stdout and stderr keep their order on a terminal. */
+let queue: { fd: number; chunks: Uint8Array[] }[] = [];
+let writing: Promise<void> | undefined;
+const broken = new Set<number>();
+
+export function send(fd: number, data: string | Uint8Array): void {
+  const bytes = typeof data === "string" ? Buffer.from(data) : data;
+  const last = queue.at(-1);
+  if (last?.fd === fd) last.chunks.push(bytes);
+  else queue.push({ fd, chunks: [bytes] });
+  writing ??= writeQueue();
+}
+
+/** Resolves once everything has been written, or has turned out to be unwritable. */
+export async function drained(): Promise<void> {
+  await writing;
+}
+
+/** Its reader has gone, or its terminal has closed. */
+export function isBroken(fd: number): boolean {
+  return broken.has(fd);
+}
+
+export function mayBeTerminal(fd: number): boolean {
+  return fstatSync(fd).isCharacterDevice();
+}
+
+/** One of oma's own messages. */
+export function say(message: string): void {
+  send(STDERR, `oma: ${plainText(message)}\n`);
+}
+
+export function printLines(lines: string[], fd = STDOUT): void {
+  send(fd, lines.map((line) => `${plainText(line)}\n`).join(""));
+}
+
+export function printJson(value: unknown): void {
+  // JSON.stringify leaves DEL and the C1 controls as they are.
+  const escaped = (control: string): string => `\\u00${control.charCodeAt(0).toString(16)}`;
+  send(STDOUT, `${JSON.stringify(value, null, 2).replace(/[\u007f-\u009f]/g, escaped)}\n`);
+}
+
+async function writeQueue(): Promise<void> {
+  while (queue.length > 0) {
+    const batch = queue;
+    queue = [];
+    for (const { fd, chunks } of batch) await writeAll(fd, Buffer.concat(chunks));
+  }
+  writing = undefined;
+}
+
+async function writeAll(fd: number, bytes: Buffer): Promise<void> {
+  for (let offset = 0; offset < bytes.length && !broken.has(fd); ) {
+    const [error, count] = await new Promise<[unknown, number]>((done) => {
+      write(fd, bytes, offset, bytes.length - offset, null, (...outcome) => done([outcome[0], outcome[1]]));
+    });
+    if (errorCode(error) === "EAGAIN") await delay(BUSY_RETRY_MS);
+    else if (error) broken.add(fd);
+    else offset += count;
+  }
+}

@@ -1,0 +1,78 @@
+import { join } from "node:path";
+import { formatDuration } from "../config/time";
+import { describeCommand } from "../process/program";
+import { LOGS } from "../session/locations";
+import type { SessionStatus, TaskStatus } from "../session/status";
+import type { Usage } from "../session/usage";
+import type { SessionView } from "../session/view";
+import { readHead } from "../tasks/logs";
+import { describeProcesses, freshBudgetLine } from "./messages";
+import { oneLine, plural, table } from "./plain-text";
+
+const ANSWER_PREVIEW_BYTES = 200;
+
+/** What each task got done, why it stopped, where its logs are, and how to go on. */
+export function summaryLines(view: SessionView, status: SessionStatus): string[] {
+  const { tasks } = status;
+  const heads = table(tasks.map((task) => [task.id, task.state, describeEffort(task, view.now)]));
+  return [
+    `Session ${status.sessionId}: ${describeTally(tasks)}${describeUsage(status.usage, "; ")}`,
+    ...tasks.flatMap((task, index) => [`  ${heads[index]}`, ...details(task).map((line) => `      ${line}`)]),
+    ...(status.survivors.length > 0
+      ? [`Not confirmed gone, ${describeProcesses(status.survivors)}; see "oma cleanup"`]
+      : []),
+    `Logs: ${join(status.folder, LOGS)}`,
+    ...wayForward(view, status),
+  ];
+}
+
+export function describeTally(tasks: TaskStatus[]): string {
+  const counts = new Map<string, number>();
+  for (const { state } of tasks) counts.set(state, (counts.get(state) ?? 0) + 1);
+  return [...counts].map(([state, count]) => `${count} ${state}`).join(", ") || "no tasks";
+}
+
+export function describeUsage({ tokens, costUsd }: Usage, prefix = ""): string {
+  const parts = [tokens > 0 && `${tokens} tokens`, costUsd > 0 && `$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}`].filter(
+    Boolean,
+  );
+  return parts.length > 0 ? prefix + parts.join(", ") : "";
+}
+
+function describeEffort({ attempts, startedAt, finishedAt, state, step, usage }: TaskStatus, now: number): string {
+  if (startedAt === null) return "";
+  const end = finishedAt === null ? (state === "running" ? now : undefined) : Date.parse(finishedAt);
+  const time = end === undefined ? "" : `, ${formatDuration(end - Date.parse(startedAt))}`;
+  return `${plural(attempts, "attempt")}${time}${describeUsage(usage, ", ")}${state === "running" && step ? `, in ${step}` : ""}`;
+}
+
+function details(task: TaskStatus): string[] {
+  const { reason, answer, log, leftovers, spared, state } = task;
+  const said = answer === null || answer.endsWith(".json") ? "" : oneLine(readHead(answer, ANSWER_PREVIEW_BYTES));
+  return [
+    reason && oneLine(reason),
+    said && `answer: ${said}`,
+    leftovers.length > 0 && `stopped what it left running, ${describeProcesses(leftovers)}`,
+    spared.length > 0 && `spared ${describeProcesses(spared)}`,
+    ...describeWorktree(task),
+    state !== "completed" && log && `log: ${log}`,
+  ].filter((line): line is string => Boolean(line));
+}
+
+function describeWorktree({ worktree, state }: TaskStatus): string[] {
+  if (!worktree) return [];
+  const { branch, path, diffstat, repository } = worktree;
+  const git = (...words: string[]): string =>
+    describeCommand(["git", ...(repository === process.cwd() ? [] : ["-C", repository]), ...words]);
+  return [
+    `branch ${branch}${diffstat ? `: ${diffstat}` : ""}`,
+    state === "completed" ? `merge: ${git("merge", branch)}` : `unfinished work is in ${path}`,
+    `discard: ${git("worktree", "remove", "--force", path)} && ${git("branch", "-D", branch)}`,
+  ];
+}
+
+function wayForward(view: SessionView, { sessionId, tasks, running }: SessionStatus): string[] {
+  if (running || tasks.every(({ state }) => state === "completed" || state === "running")) return [];
+  const needsNewBudget = view.closure !== undefined || view.state.capped !== undefined;
+  return [`To go on: ${needsNewBudget ? freshBudgetLine(sessionId, view.state) : `oma agent resume ${sessionId}`}`];
+}

@@ -1,0 +1,77 @@
+import { type Config, loadConfig } from "../config/config";
+import type { Project } from "../config/project";
+import { EXIT, OmaError } from "../errors";
+import { adoptOrphans } from "../process/traced-tree";
+import { closure } from "../session/admission";
+import { type OpenRequest, openSession } from "../session/open";
+import type { Session } from "../session/session";
+import { Refusal } from "../tasks/claim";
+import { projectOf } from "./command";
+import { describeProcesses, freshBudgetLine } from "./messages";
+import type { BudgetFlags, ProjectFlags } from "./options";
+import { say } from "./output";
+import { handleSignals } from "./signals";
+
+export interface Setting {
+  project: Project;
+  config: Config;
+}
+
+export async function loadSetting(flags: ProjectFlags): Promise<Setting> {
+  const project = projectOf(flags);
+  return { project, config: await loadConfig(project.configFiles) };
+}
+
+export function openRequest(command: string, setting: Setting, flags: BudgetFlags): OpenRequest {
+  const { sessionId: id, timeoutSeconds = flags.timeout, deadline, graceSeconds } = flags;
+  return { ...setting, command, id, timeoutSeconds, deadline, graceSeconds };
+}
+
+export interface Supervised {
+  /** Closed by now. */
+  session: Session;
+  exitCode: number;
+}
+
+/** The frame of every command that starts work. `work` gives the exit code, or nothing if it has handed the work on. */
+export async function supervise(
+  request: OpenRequest,
+  work: (session: Session) => Promise<number | undefined>,
+): Promise<Supervised> {
+  adoptOrphans();
+  const session = await openSession(request);
+  const releaseSignals = handleSignals(session);
+  const { notice } = session.parts.resolution;
+  if (notice && !session.scope.stop) say(notice);
+  let exitCode: number | undefined;
+  try {
+    exitCode = await work(session);
+    await session.stopLingering();
+    await session.flush();
+    if (reportTrouble(session) && exitCode === EXIT.ok) exitCode = EXIT.error;
+  } catch (error) {
+    throw error instanceof Refusal ? withWayForward(error, session) : error;
+  } finally {
+    await session.close(exitCode);
+    releaseSignals();
+  }
+  return { session, exitCode: exitCode ?? EXIT.ok };
+}
+
+function reportTrouble({ survivors, recordingFailure }: Session): boolean {
+  if (survivors.length > 0) say(`could not stop ${describeProcesses(survivors)}; see "oma cleanup"`);
+  if (recordingFailure) say(recordingFailure);
+  return survivors.length > 0 || recordingFailure !== undefined;
+}
+
+function withWayForward(refusal: Refusal, session: Session): OmaError {
+  const { state, parts } = session;
+  const { deadline } = parts.resolution;
+  const when =
+    refusal.stop.reason === "timeout" && deadline
+      ? ` (${new Date(deadline.time).toISOString()}, from ${deadline.source})`
+      : "";
+  const canGoOn = closure(state, session.now()) && state.tasks.size > 0 && !session.isNested;
+  const hint = canGoOn ? `\nTo go on with a new budget: ${freshBudgetLine(session.id, state)}` : "";
+  return new OmaError(`${refusal.message}${when}${hint}`, refusal.exitCode);
+}
