@@ -6,7 +6,23 @@ const limits = { testTimeout: 60_000, hookTimeout: 60_000, expect: { poll: { tim
 export default defineConfig({
   test: {
     projects: [
-      { test: { ...limits, name: "main", include: ["test/**/*.test.ts"], exclude: ["test/real-vendors/**"] } },
+      {
+        test: {
+          ...limits,
+          name: "main",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/real-vendors/**", "test/install/**"],
+        },
+      },
+      {
+        test: {
+          ...limits,
+          name: "install",
+          include: ["test/install/**/*.test.ts"],
+          testTimeout: 600_000,
+          globalSetup: "test/install/pack.ts",
+        },
+      },
       { test: { ...limits, name: "vendors", include: ["test/real-vendors/**/*.test.ts"] } },
     ],
   },

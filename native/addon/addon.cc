@@ -63,7 +63,7 @@ Napi::Value list(Call call) {
   for (const Member& member : list_tree({identity_from(trace.Get("keeper")), identity_from(trace.Get("leader")),
                                          list_from(trace.Get("known"), identity_from), string_from(trace.Get("marker")),
                                          list_from(trace.Get("spare"), string_from)})) {
-    Napi::Object object = describe(call.Env(), member.process);
+    const Napi::Object object = describe(call.Env(), member.process);
     object.Set("spared", member.spared);
     object.Set("keeper", member.keeper);
     object.Set("nested", member.nested);

@@ -24,6 +24,7 @@ template <typename Convert>
 auto list_from(const Napi::Value& value, Convert convert) {
   const auto array = value.As<Napi::Array>();
   std::vector<decltype(convert(value))> list;
+  list.reserve(array.Length());
   for (uint32_t index = 0; index < array.Length(); index++) list.push_back(convert(array.Get(index)));
   return list;
 }

@@ -25,6 +25,7 @@ void relay_reports(const std::shared_ptr<Channel>& channel) {
     ended = text.empty();
     const std::lock_guard lock(channel->mutex);
     if (!channel->listening) continue;
+    // NOLINTNEXTLINE(bugprone-exception-escape): moving the closure copies `text`
     const napi_status status = channel->listener.NonBlockingCall([text, channel](Napi::Env env, Napi::Function call) {
       if (text.empty()) channel->link.reset();
       call({Napi::String::New(env, text)});

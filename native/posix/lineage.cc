@@ -66,7 +66,7 @@ std::vector<Member> with_descendants(const std::vector<Process>& roots, const Ch
   };
   for (const Process& root : roots) add(root, Member{});
   for (size_t next = 0; next < members.size(); next++) {  // NOLINT(modernize-loop-convert): `add` extends it
-    const Member parent = members[next];
+    const Member parent = members[next];  // NOLINT(performance-unnecessary-copy-initialization): and may move it
     for (const Process& child : children_of(parent.process)) add(child, parent);
   }
   return members;

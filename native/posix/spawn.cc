@@ -8,7 +8,7 @@ namespace {
 
 // sigfillset leaves out the C library's own signals, which posix_spawn would then leave ignored in the child.
 sigset_t every_signal() {
-  sigset_t signals;
+  sigset_t signals{};
   std::memset(&signals, 0xff, sizeof signals);
   sigdelset(&signals, SIGKILL);
   sigdelset(&signals, SIGSTOP);
@@ -22,7 +22,7 @@ Spawner::Spawner() {
   posix_spawn_file_actions_init(&actions_);
   const sigset_t all = every_signal();
   posix_spawnattr_setsigdefault(&attributes_, &all);
-  sigset_t none;
+  sigset_t none{};
   sigemptyset(&none);
   posix_spawnattr_setsigmask(&attributes_, &none);
 }

@@ -1,13 +1,15 @@
 // Compiles the addon and the keeper for any system with zig: `tsx scripts/build/cross.ts win32-x64 darwin-arm64`.
 import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { tool } from "../tools";
 import { type GypOs, type Recipe, readRecipe } from "./gyp";
+import { sourcesDigest, stamp } from "./stamp";
 import { keeperFile, type Target, targetNamed } from "./targets";
 
 const NODE_API = "node_modules/node-api-headers";
+const ENTRY = "napi_register_module_v1";
 
 export function compilerFlags({ defines }: Recipe): string[] {
   const includes = ["-Inative", "-isystem", "node_modules/node-addon-api", "-isystem", `${NODE_API}/include`];
@@ -16,8 +18,10 @@ export function compilerFlags({ defines }: Recipe): string[] {
 
 export function crossBuild(name: string, folder: string = join("prebuilds", name)): void {
   const target = targetNamed(name);
+  const digest = sourcesDigest();
   for (const file of Object.keys(target.addons)) buildAddon(target, join(folder, file));
   buildKeeper(target, folder);
+  stamp(folder, digest);
 }
 
 export function buildKeeper({ os, triple }: Target, folder: string): void {
@@ -27,6 +31,17 @@ export function buildKeeper({ os, triple }: Target, folder: string): void {
 export function buildAddon({ os, addons }: Target, output: string): void {
   const triple = addons[basename(output)] ?? "";
   link(triple, readRecipe("oma", os), output, (scratch) => ["-shared", ...nodeApiImports(os, triple, scratch)]);
+}
+
+/** An addon may leave any symbol undefined, a misspelt system call too. An executable with stand-ins for Node's cannot. */
+export function proveAddonLinks({ name, os, triple }: Target): void {
+  link(triple, readRecipe("oma", os), join("build", "link-check", name), (scratch) => {
+    const symbols = new Set(readFileSync(`${NODE_API}/def/node_api.def`, "utf8").match(/^(napi|node_api)_\w+/gm));
+    const standIns = [...symbols].map((symbol) => `void ${symbol}(void) {}\n`).join("");
+    const program = `extern "C" {\n${standIns}void ${ENTRY}(void);\n}\nint main() { ${ENTRY}(); }\n`;
+    writeFileSync(join(scratch, "node.cc"), program);
+    return [join(scratch, "node.cc")];
+  });
 }
 
 /** Node's own functions are bound when the addon is loaded. */
@@ -39,7 +54,7 @@ function nodeApiImports(os: GypOs, triple: string, scratch: string): string[] {
 }
 
 /** Works in a scratch folder, because linking for Windows leaves import libraries beside its output. */
-export function link(
+function link(
   triple: string,
   recipe: Recipe,
   output: string,

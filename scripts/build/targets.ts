@@ -14,6 +14,8 @@ export interface Target {
 export const OLDEST_GLIBC = "2.28";
 const OLDEST_MACOS = "11.0";
 
+export const HOST: string = `${process.platform}-${process.arch}`;
+
 const CPUS = { x64: "x86_64", arm64: "aarch64" };
 
 export const TARGETS: Target[] = Object.entries(CPUS).flatMap(([arch, cpu]): Target[] => {

@@ -35,7 +35,7 @@ void track() {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): an abort fails the test
   if (argc == 2 && std::string_view(argv[1]) == "strings") {
     split_strings();
   } else {
