@@ -1,3 +1,4 @@
+import { addUsage, NO_USAGE, type Usage, usageBeyond } from "../session/usage";
 import { asAmount, asFields, asText, type Fields } from "./json-lines";
 import type { AgentEvent } from "./vendor";
 
@@ -14,8 +15,9 @@ export class ClaudeUsage {
   private readonly replies = new Map<string, Counts>();
   private streaming = "";
   private live = 0;
-  private settled = 0;
-  private costUsd = 0;
+  private settled = NO_USAGE;
+
+  constructor(private readonly earlier: Usage) {}
 
   readMessage(event: Fields): AgentEvent[] {
     const message = asFields(event.message);
@@ -36,23 +38,21 @@ export class ClaudeUsage {
   readResult(result: Fields): AgentEvent[] {
     const sinceLast = result.model_usage_since_last_result;
     if (sinceLast === undefined) {
-      // Versions without that field start each run's totals at zero.
-      this.settled = 0;
-      this.costUsd = 0;
+      const total = { tokens: sumOverModels(result.modelUsage).tokens, costUsd: asAmount(result.total_cost_usd) };
+      const { tokens, costUsd } = usageBeyond(total, this.earlier);
+      const usage = asFields(result.usage);
+      this.settled = { tokens: Math.max(tokens, inputOf(usage) + asAmount(usage.output_tokens)), costUsd };
+    } else {
+      this.settled = addUsage(this.settled, sumOverModels(sinceLast));
     }
-    for (const model of Object.values(asFields(sinceLast ?? result.modelUsage)).map(asFields)) {
-      this.settled +=
-        asAmount(model.inputTokens) + asAmount(model.cacheCreationInputTokens) + asAmount(model.outputTokens);
-      this.costUsd += asAmount(model.costUSD);
-    }
-    this.live = Math.max(this.live, this.settled);
+    this.live = Math.max(this.live, this.settled.tokens);
     return this.report();
   }
 
   private count(id: string, usage: unknown): AgentEvent[] {
     const fields = asFields(usage);
     const before = this.replies.get(id) ?? { input: 0, output: 0 };
-    const input = Math.max(before.input, asAmount(fields.input_tokens) + asAmount(fields.cache_creation_input_tokens));
+    const input = Math.max(before.input, inputOf(fields));
     const output = Math.max(before.output, asAmount(fields.output_tokens));
     const added = input - before.input + (output - before.output);
     if (added === 0) return [];
@@ -65,6 +65,19 @@ export class ClaudeUsage {
   }
 
   private report(): AgentEvent[] {
-    return [{ type: "usage", usage: { tokens: this.live, costUsd: this.costUsd } }];
+    return [{ type: "usage", usage: { tokens: this.live, costUsd: this.settled.costUsd } }];
   }
+}
+
+function inputOf(usage: Fields): number {
+  return asAmount(usage.input_tokens) + asAmount(usage.cache_creation_input_tokens);
+}
+
+function sumOverModels(byModel: unknown): Usage {
+  const models = Object.values(asFields(byModel)).map(asFields);
+  const usageOf = (model: Fields): Usage => ({
+    tokens: asAmount(model.inputTokens) + asAmount(model.cacheCreationInputTokens) + asAmount(model.outputTokens),
+    costUsd: asAmount(model.costUSD),
+  });
+  return models.map(usageOf).reduce(addUsage, NO_USAGE);
 }

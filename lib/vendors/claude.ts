@@ -1,4 +1,5 @@
 import type { Permissions } from "../config/permissions";
+import type { Usage } from "../session/usage";
 import { checkedConversation, option, UUID, withoutOwner } from "./arguments";
 import { ClaudeUsage } from "./claude-usage";
 import { conversationEvent, failedEvent, textEvent } from "./events";
@@ -52,8 +53,8 @@ function tier({ permissions, env }: AgentRequest): string[] {
   return permissions === "full" && bypassRefused ? FULL_AS_ROOT : TIERS[permissions];
 }
 
-function createReader(): StreamReader {
-  const usage = new ClaudeUsage();
+function createReader(earlier: Usage): StreamReader {
+  const usage = new ClaudeUsage(earlier);
   const retries = new RetryStreak();
   let apiError: unknown;
 
