@@ -1,6 +1,6 @@
 import fc from "fast-check";
+import { load as parse } from "js-yaml";
 import { describe, expect, test } from "vitest";
-import { parse } from "yaml";
 import { OmaError } from "../../lib/errors";
 import { findVendor, vendorOfModel } from "../../lib/vendors/registry";
 
