@@ -17,6 +17,8 @@ const TIERS: Record<Permissions, string[]> = {
   full: ["--dangerously-bypass-approvals-and-sandbox"],
 };
 
+const MCP_REFUSAL = /^MCP tool call .*approval/;
+
 export const codex: Vendor = {
   name: "codex",
   program: "codex",
@@ -24,7 +26,7 @@ export const codex: Vendor = {
   installHint: "npm install -g @openai/codex",
   permissions: ["read-only", "workspace", "full"],
   reports: { tokens: true, cost: false },
-  allowHint: "widen [sandbox_workspace_write] in ~/.codex/config.toml, or use --permissions full",
+  allowHint: "approve them in ~/.codex/config.toml, or use --permissions full",
   launch,
   createReader,
   transcript: rollout,
@@ -70,7 +72,7 @@ function createReader(earlier: Usage): StreamReader {
 
 function startedEvents(item: Fields): AgentEvent[] {
   if (item.type === "command_execution") return [toolEvent("shell", item)];
-  if (item.type === "mcp_tool_call") return [toolEvent(`${asText(item.server)}.${asText(item.tool)}`, item.arguments)];
+  if (item.type === "mcp_tool_call") return [toolEvent(mcpToolName(item), item.arguments)];
   return [];
 }
 
@@ -81,7 +83,7 @@ function completedEvents(item: Fields): AgentEvent[] {
     case "command_execution":
       return item.status === "declined" ? [deniedEvent("shell")] : textEvent("tool-output", item.aggregated_output);
     case "mcp_tool_call":
-      return textEvent("tool-output", contentText(asFields(item.result).content) || asFields(item.error).message);
+      return mcpResultEvents(item);
     case "file_change":
       return [
         ...asList(item.changes).map((change) => toolEvent(change.kind, change)),
@@ -94,4 +96,14 @@ function completedEvents(item: Fields): AgentEvent[] {
     default:
       return [];
   }
+}
+
+function mcpResultEvents(item: Fields): AgentEvent[] {
+  const error = asText(asFields(item.error).message);
+  const output = textEvent("tool-output", error || contentText(asFields(item.result).content));
+  return MCP_REFUSAL.test(error) ? [...output, deniedEvent(mcpToolName(item))] : output;
+}
+
+function mcpToolName(item: Fields): string {
+  return `${asText(item.server)}.${asText(item.tool)}`;
 }

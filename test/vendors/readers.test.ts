@@ -33,6 +33,7 @@ describe.each(VENDORS)("%s", (name) => {
 
 test.each([
   ["claude", "Bash"],
+  ["codex", "files.create"],
   ["gemini", "run_shell_command"],
   ["qwen", "run_shell_command"],
   ["opencode", "bash"],
