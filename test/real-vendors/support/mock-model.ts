@@ -1,0 +1,71 @@
+// A model API on loopback. It answers a prompt with a fixed list of tool calls, then a final text.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text as readText } from "node:stream/consumers";
+import { PROTOCOLS } from "./protocols";
+
+export const FINAL_ANSWER = "MOCK_FINAL_ANSWER";
+
+// The two replies report different counts, so that a sum differs from a repeat.
+const CALL_USAGE = { input: 100, cached: 10, output: 20 };
+const TEXT_USAGE = { input: 300, cached: 30, output: 7 };
+
+const ERRORS = {
+  401: { type: "authentication_error", status: "UNAUTHENTICATED" },
+  404: { type: "not_found_error", status: "NOT_FOUND" },
+  429: { type: "rate_limit_error", status: "RESOURCE_EXHAUSTED" },
+};
+
+export class MockModel {
+  /** One call a reply, made even if the CLI did not offer that tool. */
+  calls = [];
+  /** The HTTP status to fail every request with. */
+  status;
+  /** The bodies of the requests that offered tools, which leaves out side requests such as for a title. */
+  requests = [];
+  /** Uncached input plus output, over the replies to those requests. */
+  tokens = 0;
+
+  #callsMade = 0;
+  #server = createServer((request, response) => {
+    // A CLI that is killed mid-request breaks its connection.
+    this.#serve(request, response).catch(() => response.destroy());
+  });
+
+  async listen() {
+    await once(this.#server.listen(0, "127.0.0.1"), "listening");
+    return `http://127.0.0.1:${this.#server.address().port}`;
+  }
+
+  close() {
+    this.#server.close();
+    this.#server.closeAllConnections();
+  }
+
+  async #serve(request, response) {
+    const protocol = PROTOCOLS.find(({ path }) => path.test(request.url.split("?")[0]));
+    if (!protocol) return fail(response, 404);
+    const raw = await readText(request);
+    const body = JSON.parse(raw);
+    const isTurn = protocol.offersTools(body);
+    if (isTurn) this.requests.push(raw);
+    if (this.status) return fail(response, this.status);
+
+    if (isTurn && !protocol.hasToolResult(body)) this.#callsMade = 0;
+    const call = isTurn && this.calls[this.#callsMade++];
+    const reply = call ? { call, usage: CALL_USAGE } : { text: FINAL_ANSWER, usage: TEXT_USAGE };
+    if (isTurn) this.tokens += reply.usage.input - reply.usage.cached + reply.usage.output;
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    for (const event of protocol.events(reply, body)) {
+      response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
+    }
+    response.end(protocol.trailer);
+  }
+}
+
+/** One body with the fields that each vendor's client looks for. */
+function fail(response, code) {
+  const error = { ...ERRORS[code], code, message: `mock ${ERRORS[code].type}` };
+  response.writeHead(code, { "content-type": "application/json" });
+  response.end(JSON.stringify({ type: "error", error }));
+}
