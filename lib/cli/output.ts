@@ -13,8 +13,17 @@ const BUSY_RETRY_MS = 10;
 let queue: { fd: number; chunks: Uint8Array[] }[] = [];
 let writing: Promise<void> | undefined;
 const broken = new Set<number>();
+let makeRoom: (() => void) | undefined;
+
+/** Calls `listener` once, ahead of the next output, so that the live view can get out of its way. */
+export function beforeNextOutput(listener: (() => void) | undefined): void {
+  makeRoom = listener;
+}
 
 export function send(fd: number, data: string | Uint8Array): void {
+  const listener = makeRoom;
+  makeRoom = undefined;
+  listener?.();
   const bytes = typeof data === "string" ? Buffer.from(data) : data;
   const last = queue.at(-1);
   if (last?.fd === fd) last.chunks.push(bytes);
@@ -46,9 +55,13 @@ export function printLines(lines: string[], fd = STDOUT): void {
 }
 
 export function printJson(value: unknown): void {
+  send(STDOUT, `${jsonText(value, 2)}\n`);
+}
+
+export function jsonText(value: unknown, indent?: number): string {
   // JSON.stringify leaves DEL and the C1 controls as they are.
   const escaped = (control: string): string => `\\u00${control.charCodeAt(0).toString(16)}`;
-  send(STDOUT, `${JSON.stringify(value, null, 2).replace(/[\u007f-\u009f]/g, escaped)}\n`);
+  return JSON.stringify(value, null, indent).replace(/[\u007f-\u009f]/g, escaped);
 }
 
 async function writeQueue(): Promise<void> {

@@ -17,6 +17,7 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   "agent verify": () => import("./commands/verify"),
   "agent finish": () => import("./commands/finish"),
   "agent status": () => import("./commands/status"),
+  "agent logs": () => import("./commands/logs"),
   "agent wait": () => import("./commands/wait"),
   "agent cancel": () => import("./commands/cancel"),
   "agent worker": () => import("./commands/worker"),

@@ -1,0 +1,91 @@
+import { resolve } from "node:path";
+import { StringDecoder } from "node:string_decoder";
+import { LIMITS, mebibytes } from "../../config/limits";
+import type { EventOf } from "../../session/events";
+import { NO_USAGE } from "../../session/usage";
+import { stderrLogOf } from "../../tasks/logs";
+import { BUILT_IN_VENDORS } from "../../vendors/registry";
+import type { AgentEvent, StreamReader } from "../../vendors/vendor";
+import { GrowingFile, type Piece } from "./growing-file";
+
+/** `output` and `stderr` are stretches of a plain log, newlines and all. The rest are whole messages of an agent. */
+export interface Entry {
+  type: "output" | "stderr" | "text" | "tool" | "tool-output" | "notice" | "error";
+  text: string;
+}
+
+export interface Reading {
+  /** Nothing more will be written, so a last line without a newline is whole. */
+  isOver: boolean;
+  /** Skips all but the end of each file. */
+  lastBytes?: number;
+}
+
+const TOO_LONG: Entry = {
+  type: "notice",
+  text: `a line of over ${mebibytes(LIMITS.streamLineBytes)} is left out; "oma agent logs --raw" shows it`,
+};
+
+/** What one step has written. Each reading gives what is new since the last. */
+export class StepLog {
+  readonly #read?: StreamReader;
+  readonly #stdout: GrowingFile;
+  readonly #stderr?: GrowingFile;
+  readonly #decoders = { output: new StringDecoder(), stderr: new StringDecoder() };
+
+  constructor(folder: string, { log = "", step, vendor }: EventOf<"start">) {
+    const path = resolve(folder, log);
+    this.#read = BUILT_IN_VENDORS.find(({ name }) => name === vendor)?.createReader?.(NO_USAGE);
+    this.#stdout = new GrowingFile(path, this.#read && LIMITS.streamLineBytes);
+    this.#stderr = step === "agent" ? new GrowingFile(stderrLogOf(path)) : undefined;
+  }
+
+  get isPlain(): boolean {
+    return this.#read === undefined;
+  }
+
+  *pieces({ isOver, lastBytes = Infinity }: Reading): Generator<Piece & { source: "output" | "stderr" }> {
+    for (const file of this.#stderr ? [this.#stdout, this.#stderr] : [this.#stdout]) {
+      const source = file === this.#stdout ? "output" : "stderr";
+      const hasGrown = file.measure();
+      file.skipToLast(lastBytes);
+      // A prompt or a row of dots is shown once it has stood still; half a line of JSON never is.
+      const unfinishedLine = isOver || (!hasGrown && (this.isPlain || source === "stderr"));
+      for (const piece of file.pieces({ unfinishedLine })) yield { ...piece, source };
+    }
+  }
+
+  /** One batch for each piece, so that the caller can keep pace with its reader. */
+  *entries(reading: Reading): Generator<Entry[]> {
+    for (const piece of this.pieces(reading)) {
+      if (this.#read && piece.source === "output") yield readStream(piece, this.#read);
+      else yield [{ type: piece.source, text: this.#decoders[piece.source].write(piece.bytes) }];
+    }
+  }
+}
+
+function readStream({ bytes, isRest }: Piece, read: StreamReader): Entry[] {
+  if (bytes.length >= LIMITS.streamLineBytes && !bytes.includes("\n")) return [TOO_LONG];
+  const lines = bytes.toString().split("\n");
+  return lines.slice(isRest ? 1 : 0).flatMap((line): Entry[] => {
+    if (line.startsWith("{")) return read(line).flatMap(entriesOf);
+    // A wrapper's banner, or a CLI that the config has set up to print text.
+    return line.trim() === "" ? [] : [{ type: "output", text: `${line}\n` }];
+  });
+}
+
+function entriesOf(event: AgentEvent): Entry[] {
+  switch (event.type) {
+    case "text":
+    case "tool":
+    case "tool-output":
+    case "notice":
+      return [event];
+    case "denied":
+      return [{ type: "notice", text: `a call to ${event.tool} was denied` }];
+    case "end":
+      return event.failure ? [{ type: "error", text: event.failure.message }] : [];
+    default:
+      return [];
+  }
+}
