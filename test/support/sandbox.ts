@@ -88,11 +88,19 @@ export class Sandbox {
     const output = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"])
       child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
-    child.stdin.on("error", () => {}).end(input);
+    child.stdin.on("error", () => {});
+    if (input !== null) child.stdin.end(input);
     const ending = (event) =>
       new Promise((done) => child.on(event, (code, signal) => done(code ?? 128 + constants.signals[signal])));
     const done = ending("close").then((code) => ({ code, ...output }));
-    return { pid: child.pid, output, exited: ending("exit"), done, kill: (signal) => child.kill(signal) };
+    return {
+      pid: child.pid,
+      stdin: child.stdin,
+      output,
+      exited: ending("exit"),
+      done,
+      kill: (signal) => child.kill(signal),
+    };
   }
 
   start(words, options = {}) {
