@@ -42,7 +42,8 @@ export function isBroken(fd: number): boolean {
 }
 
 export function mayBeTerminal(fd: number): boolean {
-  return fstatSync(fd).isCharacterDevice();
+  // Windows cannot stat every handle.
+  return process.platform === "win32" ? isWindowsConsole(fd) : fstatSync(fd).isCharacterDevice();
 }
 
 /** One of oma's own messages. */
@@ -73,7 +74,20 @@ async function writeQueue(): Promise<void> {
   writing = undefined;
 }
 
+function isWindowsConsole(fd: number): boolean {
+  return process.platform === "win32" && process.getBuiltinModule("node:tty").isatty(fd);
+}
+
+/** A Windows console reads bytes in its legacy code page; only Node's stream gives it Unicode and escape sequences. */
+function windowsConsoleAt(fd: number): NodeJS.WriteStream | undefined {
+  if (!isWindowsConsole(fd)) return undefined;
+  const stream = fd === STDOUT ? process.stdout : process.stderr;
+  return stream.listenerCount("error") > 0 ? stream : stream.on("error", () => broken.add(fd));
+}
+
 async function writeAll(fd: number, bytes: Buffer): Promise<void> {
+  const windowsConsole = broken.has(fd) ? undefined : windowsConsoleAt(fd);
+  if (windowsConsole) return new Promise((done) => windowsConsole.write(bytes, () => done()));
   for (let offset = 0; offset < bytes.length && !broken.has(fd); ) {
     const [error, count] = await new Promise<[unknown, number]>((done) => {
       write(fd, bytes, offset, bytes.length - offset, null, (...outcome) => done([outcome[0], outcome[1]]));

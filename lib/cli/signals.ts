@@ -1,7 +1,8 @@
 import { runsUnderNohup } from "../process/terminal";
 import type { Session } from "../session/session";
 
-const SIGNAL_NUMBERS = { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGTERM: 15 } as const;
+/** On Windows, SIGHUP is the console's closing, and SIGBREAK is Ctrl-Break, which no other system has. */
+const SIGNAL_NUMBERS = { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGTERM: 15, SIGBREAK: 21 } as const;
 
 type StopSignal = keyof typeof SIGNAL_NUMBERS;
 
@@ -10,7 +11,9 @@ export function handleSignals(session: Session): () => void {
   const ignoresHangUp = runsUnderNohup();
   const handle = (signal: StopSignal): void => {
     if (signal === "SIGHUP" && ignoresHangUp) return;
-    if (signal === "SIGINT" && session.scope.stop) session.skipsGrace = true;
+    // On Windows, Ctrl-C is also how an outer oma asks politely.
+    const isImpatience = signal === "SIGINT" && !(process.platform === "win32" && session.isNested);
+    if (isImpatience && session.scope.stop) session.skipsGrace = true;
     if (signal === "SIGINT" && !session.isNested) session.cancel();
     else session.interrupt(`oma received ${signal}`, 128 + SIGNAL_NUMBERS[signal]);
   };

@@ -1,4 +1,14 @@
-import { closeSync, constants, fdatasyncSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } from "node:fs";
+import {
+  closeSync,
+  constants,
+  fdatasyncSync,
+  fstatSync,
+  ftruncateSync,
+  openSync,
+  readSync,
+  truncateSync,
+  writeSync,
+} from "node:fs";
 import { OmaError } from "../errors";
 import { findFault, type JournalEvent } from "./events";
 import { apply } from "./fold";
@@ -102,7 +112,9 @@ export class JournalFile {
   }
 
   #dropTornLine(): void {
-    ftruncateSync(this.fd, this.#reader.position);
+    // Windows lets no descriptor that appends cut its file.
+    if (process.platform === "win32") truncateSync(this.path, this.#reader.position);
+    else ftruncateSync(this.fd, this.#reader.position);
     this.#size = this.#reader.position;
   }
 

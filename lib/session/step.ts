@@ -89,8 +89,9 @@ class Step {
     const { scope, cwd, stdio, sharing } = request;
     const { environment, clock, spare } = session.parts;
     if (scope.check()) return scope.stop;
-    const variables =
-      request.env?.PATH === undefined ? environment.variables : { ...environment.variables, ...request.env };
+    // Only a PATH matters elsewhere; a Windows shim may read any variable.
+    const envMatters = request.env?.PATH !== undefined || process.platform === "win32";
+    const variables = envMatters ? { ...environment.variables, ...request.env } : environment.variables;
     const invocation = resolveCommand(request.command, cwd, variables);
 
     this.#keeper = session.keepers.acquire(sharing);
@@ -113,7 +114,11 @@ class Step {
       cwd,
       stdio,
       spare,
-      environment: environment.block({ ...request.env, ...session.variablesFor(scope, this.#marker) }),
+      environment: environment.block({
+        ...request.env,
+        ...invocation.variables,
+        ...session.variablesFor(scope, this.#marker),
+      }),
       marker: this.#marker,
       deadline: clock.toUptime(scope.deadline),
       graceMs: this.#graceMs,
@@ -141,7 +146,7 @@ class Step {
     const leftovers = tree.totals || stop || overstayed ? [] : await this.#findLeftovers();
     const { spared, survivors } = await this.#stopAndRecord(stop, leftovers);
     const { exitCode = EXIT.error, error } = tree.ending ?? {};
-    if (request.sharing?.terminal && (stop || exitCode > 128 || error)) restoreTerminal();
+    if (request.sharing?.terminal && (stop || exitCode > 128 || exitCode < 0 || error)) restoreTerminal();
     const started = tree.hasStarted;
     return {
       started,

@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { findProgram } from "../process/program";
 import { NULL_DEVICE } from "./logs";
 
 const QUERY_TIMEOUT_MS = 30_000;
@@ -22,11 +23,12 @@ export const WITHOUT_GIT_LOCATION = { GIT_DIR: undefined, GIT_WORK_TREE: undefin
 export function askGit(cwd: string, ...question: string[]): Promise<string | undefined> {
   const env = { ...process.env, ...WITHOUT_GIT_LOCATION, GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C" };
   const options = { cwd, env, timeout: QUERY_TIMEOUT_MS, maxBuffer: 2 ** 28, windowsHide: true };
-  return new Promise((answer) => {
-    execFile("git", [...GIT.slice(1), ...question], options, (error, stdout) => {
+  return new Promise<string | undefined>((answer) => {
+    // On Windows, Node would prefer a git.exe in `cwd`, where an agent writes.
+    execFile(findProgram("git", cwd, env), [...GIT.slice(1), ...question], options, (error, stdout) => {
       answer(error ? undefined : stdout.replace(/\n$/, ""));
     });
-  });
+  }).catch(() => undefined);
 }
 
 export interface Checkout {
