@@ -1,8 +1,7 @@
 // Installs the agent CLIs that test/real-vendors runs, at the versions that docs/vendors.md describes.
-import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
-import { findOnPath } from "./tools";
+import { findOnPath, installFromConda, npmInstall } from "./tools";
 
 const CLIS = {
   "@anthropic-ai/claude-code": "2.1.358",
@@ -20,7 +19,8 @@ const FOLDER = resolve(".cache", "vendors");
 /** Returns the folders to put on PATH. */
 export function installVendors(): string[] {
   const nodeFolder = installNode();
-  npmInstall(FOLDER, CLIS, `${nodeFolder}${delimiter}${process.env.PATH}`);
+  // Several of these packages put their binary in place from an install script.
+  npmInstall(FOLDER, CLIS, { runScripts: true, path: `${nodeFolder}${delimiter}${process.env.PATH}` });
   return [join(FOLDER, "node_modules", ".bin"), nodeFolder];
 }
 
@@ -34,27 +34,11 @@ function installNode(): string {
   rmSync(prefix, { recursive: true, force: true });
   const isRecent = Number.parseInt(process.versions.node, 10) >= NODE_MAJOR;
   if (!isRecent && findOnPath("micromamba")) {
-    const source = ["--override-channels", "--channel", "conda-forge", `nodejs=${NODE_MAJOR}`];
-    execFileSync("micromamba", ["create", "--yes", "--quiet", "--prefix", prefix, ...source], {
-      stdio: ["ignore", 2, 2],
-    });
+    installFromConda(prefix, `nodejs=${NODE_MAJOR}`);
     return folder;
   }
-  if (!isRecent) npmInstall(prefix, { node: String(NODE_MAJOR) }, process.env.PATH);
+  if (!isRecent) npmInstall(prefix, { node: String(NODE_MAJOR) }, { runScripts: true });
   mkdirSync(folder, { recursive: true });
   symlinkSync(isRecent ? process.execPath : join(prefix, "node_modules", ".bin", "node"), node);
   return folder;
-}
-
-function npmInstall(folder: string, dependencies: Record<string, string>, path: string | undefined): void {
-  const manifest = JSON.stringify({ private: true, dependencies });
-  const stamp = join(folder, "installed.json");
-  if (existsSync(stamp) && readFileSync(stamp, "utf8") === manifest) return;
-
-  mkdirSync(folder, { recursive: true });
-  writeFileSync(join(folder, "package.json"), manifest);
-  // Several of these packages put their binary in place from an install script.
-  const options = ["--prefix", folder, "--ignore-scripts=false", "--no-audit", "--no-fund"];
-  execFileSync("npm", ["install", ...options], { env: { ...process.env, PATH: path }, stdio: ["ignore", 2, 2] });
-  writeFileSync(stamp, manifest);
 }

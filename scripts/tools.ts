@@ -1,6 +1,6 @@
 // Finds the programs that the scripts need, and installs a missing one from conda-forge, outside the checkout.
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 
@@ -24,11 +24,30 @@ export function findOnPath(name: string): string | undefined {
 export function tool(name: keyof typeof CONDA_PACKAGES): string {
   const prefix = join(CACHE, name);
   const path = findOnPath(name) ?? join(prefix, "bin", name);
-  if (existsSync(path)) return path;
-
-  const micromamba = findOnPath("micromamba");
-  if (!micromamba) throw new Error(`${name} is needed: put it on PATH, or put micromamba there to have it installed`);
-  const options = ["--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
-  execFileSync(micromamba, ["create", ...options, CONDA_PACKAGES[name]], { stdio: ["ignore", 2, 2] });
+  if (!existsSync(path)) installFromConda(prefix, CONDA_PACKAGES[name]);
   return path;
+}
+
+export function installFromConda(prefix: string, spec: string): void {
+  const micromamba = findOnPath("micromamba");
+  if (!micromamba) throw new Error(`${spec} is needed: put it on PATH, or put micromamba there to have it installed`);
+  const options = ["--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
+  execFileSync(micromamba, ["create", ...options, spec], { stdio: ["ignore", 2, 2] });
+}
+
+/** Does nothing if the folder already holds just these. */
+export function npmInstall(
+  folder: string,
+  dependencies: Record<string, string>,
+  { runScripts, path = process.env.PATH }: { runScripts: boolean; path?: string },
+): void {
+  const manifest = JSON.stringify({ private: true, dependencies });
+  const stamp = join(folder, "installed.json");
+  if (existsSync(stamp) && readFileSync(stamp, "utf8") === manifest) return;
+
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, "package.json"), manifest);
+  const options = ["--prefix", folder, `--ignore-scripts=${!runScripts}`, "--no-audit", "--no-fund"];
+  execFileSync("npm", ["install", ...options], { env: { ...process.env, PATH: path }, stdio: ["ignore", 2, 2] });
+  writeFileSync(stamp, manifest);
 }
