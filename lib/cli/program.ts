@@ -20,8 +20,12 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   "agent logs": () => import("./commands/logs"),
   "agent wait": () => import("./commands/wait"),
   "agent cancel": () => import("./commands/cancel"),
+  "agent env": () => import("./commands/env"),
+  "agent prune": () => import("./commands/prune"),
   "agent worker": () => import("./commands/worker"),
   cleanup: () => import("./commands/cleanup"),
+  doctor: () => import("./commands/doctor"),
+  completion: () => import("./commands/completion"),
 };
 
 /** oh-my-agent's, which have nothing to do with running agents. */

@@ -1,0 +1,32 @@
+import { Argument, type Command, Option } from "commander";
+import { EXIT } from "../../errors";
+import { onRun } from "../command";
+import { complete } from "../completion/candidates";
+import { SCRIPTS } from "../completion/scripts";
+import { printLines } from "../output";
+import { createProgram } from "../program";
+
+export function define(command: Command): void {
+  command
+    .description("print a script that completes commands, flags and session ids in your shell")
+    .addArgument(new Argument("<shell>").choices(Object.keys(SCRIPTS)))
+    // How the scripts call back. Each word is joined to its flag, because PowerShell drops an empty argument.
+    .addOption(new Option("--word <word>").hideHelp().argParser((word, words: string[] = []) => [...words, word]));
+  const examples = [
+    'eval "$(oma completion bash)"    # in ~/.bashrc',
+    'eval "$(oma completion zsh)"     # in ~/.zshrc, after compinit',
+    "oma completion fish | source     # in ~/.config/fish/config.fish",
+    "oma completion powershell | Out-String | Invoke-Expression    # in $PROFILE",
+  ];
+  onRun(command, examples, completion);
+}
+
+async function completion({ word: words }: { word?: string[] }, shell: keyof typeof SCRIPTS): Promise<number> {
+  if (words === undefined) {
+    printLines([SCRIPTS[shell].trim()]);
+  } else {
+    const candidates = complete(await createProgram([]), words);
+    printLines(candidates.map(({ value, description }) => `${value}\t${description}`));
+  }
+  return EXIT.ok;
+}

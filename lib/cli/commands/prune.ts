@@ -1,0 +1,53 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { checkSeconds, parseDecimal, parseDuration, secondsToMs } from "../../config/time";
+import { EXIT } from "../../errors";
+import { type Disposal, pruneSessions } from "../../tasks/prune/prune";
+import { TOO_RECENT } from "../../tasks/prune/reasons";
+import { onRun, projectOf } from "../command";
+import { addReportOptions, type ReportFlags } from "../options";
+import { printJson, printLines, say } from "../output";
+import { oneLine, plural, table } from "../plain-text";
+
+interface PruneFlags extends ReportFlags {
+  olderThan: number;
+  dryRun?: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .description("delete old sessions, with their logs and merged worktrees; the only command that deletes")
+    .requiredOption("--older-than <duration>", "since the session's last event, as in 12h or 30d", parseAge)
+    .option("--dry-run", "show what would be deleted, and what would be kept");
+  const examples = ["oma agent prune --older-than 30d --dry-run", "oma agent prune --older-than 30d"];
+  onRun(addReportOptions(command), examples, prune);
+}
+
+/** Needs its unit: whoever writes 30 for days must not lose all but the last half minute. */
+function parseAge(text: string): number {
+  const seconds = parseDuration(text);
+  if (seconds === undefined || parseDecimal(text))
+    throw new InvalidArgumentError("Expected a duration with its unit, such as 12h or 30d.");
+  return checkSeconds(seconds, "--older-than", { mayBeZero: true });
+}
+
+async function prune(flags: PruneFlags): Promise<number> {
+  const dryRun = flags.dryRun === true;
+  const sessions = await pruneSessions(projectOf(flags), { before: Date.now() - secondsToMs(flags.olderThan), dryRun });
+  if (flags.json) printJson({ dryRun, sessions });
+  else describe(sessions, dryRun);
+  return sessions.some(({ action }) => action === "failed") ? EXIT.error : EXIT.ok;
+}
+
+function describe(sessions: Disposal[], dryRun: boolean): void {
+  const old = sessions.filter(({ reason }) => reason !== TOO_RECENT);
+  const rows = old.map(({ sessionId, action, reason, worktrees }) => [
+    sessionId,
+    action,
+    oneLine(reason ?? (worktrees.length > 0 ? `with ${plural(worktrees.length, "worktree")}` : "")),
+  ]);
+  if (rows.length > 0) printLines(table([["SESSION", "ACTION", "NOTE"], ...rows]));
+  const deleted = old.filter(({ reason }) => reason === null).length;
+  const [done, kept] = dryRun ? ["would delete", "keep"] : ["deleted", "kept"];
+  const recent = sessions.length - old.length;
+  say(`${done} ${plural(deleted, "session")}, and ${kept} ${sessions.length - deleted} (${recent} too recent)`);
+}
