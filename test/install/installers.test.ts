@@ -5,7 +5,7 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { join, resolve } from "node:path";
 import { describe, expect, inject, onTestFinished, test } from "vitest";
-import { tool } from "../../scripts/tools";
+import { findOnPath, tool } from "../../scripts/tools";
 import { sandbox } from "./sandbox";
 
 const PWSH = [tool("pwsh"), "-NoProfile", "-NonInteractive"];
@@ -148,6 +148,7 @@ describe.each(Object.entries(INSTALLERS))("%s", (name, { file, piped, uninstall 
     const { root, write, expectRefusal, prefix } = setUp();
     write("old/node", "#!/bin/sh\necho v20.9.0\n", 0o755);
     await expectRefusal({ PATH: `${join(root, "old")}:${process.env.PATH}` }, /needs Node 20\.19 or later.*v20\.9\.0/);
+    symlinkSync(findOnPath("dirname"), join(root, "dirname")); // conda's pwsh is a script that needs it
     await expectRefusal({ PATH: root }, /node is needed/);
     expect(existsSync(prefix)).toBe(false);
   });

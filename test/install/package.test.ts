@@ -100,7 +100,7 @@ test("in a checkout, npm ci builds nothing, and a changed lockfile is installed 
   expect([existsSync(join(root, "built")), existsSync(witness)]).toEqual([true, true]);
 
   const installed = JSON.parse(readFileSync(join(root, "node_modules/.package-lock.json"), "utf8"));
-  installed.packages["node_modules/yaml"].version = "1.0.0";
+  installed.packages["node_modules/tsx"].version = "1.0.0";
   write("node_modules/.package-lock.json", JSON.stringify(installed));
   await succeed(["npm", "run", "build"]);
   expect(existsSync(witness)).toBe(false);

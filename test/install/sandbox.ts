@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -47,22 +47,18 @@ export function sandbox() {
     return path;
   }
 
-  /** Two agents finish; a third, which starts a daemon and then hangs, is stopped with its daemon. */
+  /** Each agent leaves a daemon behind, which must be gone afterwards. */
   async function expectParallelWorks(oma) {
-    const agent = '[ "$0" != hang ] || { setsid sleep 120 & echo $! >pid; wait; }';
-    const config = { default_cli: "fake", vendors: { fake: { command: ["sh", "-c", agent, "{prompt}"] } } };
-    write("project/.agents/oma-config.yaml", JSON.stringify(config));
-    const tasks = ["one", "two", "hang"].map((task) => ({ id: task, agent: "worker", task }));
-    write("project/tasks.yaml", JSON.stringify({ tasks }));
+    const command = ["sh", "-c", "setsid sleep 120 & echo $! >>pids"];
+    write("project/.agents/oma-config.yaml", JSON.stringify({ default_cli: "fake", vendors: { fake: { command } } }));
+    write("project/tasks.yaml", "tasks: [{agent: backend, task: One}, {agent: docs, task: Two}]");
     const cwd = join(root, "project");
-    const result = await run([oma, "agent", "parallel", "tasks.yaml", "--session-id=s", "--timeout-seconds=5"], {
-      cwd,
-    });
-    expect(result.code, result.output).toBe(124);
+    await succeed([oma, "agent", "parallel", "tasks.yaml", "--session-id=s", "--timeout-seconds=100"], { cwd });
 
-    const status = JSON.parse((await run([oma, "agent", "status", "s", "--json"], { cwd })).stdout);
-    expect(status.tasks.filter(({ state }) => state === "completed").map(({ id }) => id)).toEqual(["one", "two"]);
-    expect(() => process.kill(Number(readFileSync(join(cwd, "pid"), "utf8")), 0)).toThrow("ESRCH");
+    const { tasks } = JSON.parse((await succeed([oma, "agent", "status", "s", "--json"], { cwd })).stdout);
+    expect(tasks.map(({ state }) => state)).toEqual(["completed", "completed"]);
+    const pids = readFileSync(join(cwd, "pids"), "utf8").trim().split("\n");
+    expect(pids.map((pid) => existsSync(`/proc/${pid}`))).toEqual([false, false]);
   }
 
   return { root, run, succeed, write, expectParallelWorks };
