@@ -52,5 +52,5 @@ for (const target of process.argv.length > 2 ? process.argv.slice(2).map(targetN
   else crossBuild(target.name);
 
   if (target.os === "linux") checkGlibc(join(folder, "oma.glibc.node"));
-  if (target.os === "mac" && target.name !== HOST) proveAddonLinks(target);
+  if (target.os === "linux" || (target.os === "mac" && target.name !== HOST)) proveAddonLinks(target);
 }

@@ -92,7 +92,7 @@ test("in a checkout, npm ci builds nothing, and a changed lockfile is installed 
   const { root, succeed, write } = sandbox();
   for (const path of ["package.json", "package-lock.json", "scripts/setup.mjs"]) cpSync(path, join(root, path));
   write("scripts/build.ts", 'require("node:fs").writeFileSync("built", "");');
-  await succeed(["npm", "ci"]);
+  await succeed(["npm", "ci", "--no-audit"]);
   expect(existsSync(join(root, "built"))).toBe(false);
 
   const witness = write("node_modules/witness", "");
