@@ -7,7 +7,7 @@ import type { Usage } from "../session/usage";
 import type { SessionView } from "../session/view";
 import { readHead } from "../tasks/logs";
 import { describeProcesses, freshBudgetLine } from "./messages";
-import { oneLine, plural, table } from "./plain-text";
+import { dollars, oneLine, plural, table } from "./plain-text";
 
 const ANSWER_PREVIEW_BYTES = 200;
 
@@ -26,16 +26,14 @@ export function summaryLines(view: SessionView, status: SessionStatus): string[]
   ];
 }
 
-export function describeTally(tasks: TaskStatus[]): string {
+export function describeTally(tasks: Pick<TaskStatus, "state">[]): string {
   const counts = new Map<string, number>();
   for (const { state } of tasks) counts.set(state, (counts.get(state) ?? 0) + 1);
   return [...counts].map(([state, count]) => `${count} ${state}`).join(", ") || "no tasks";
 }
 
 export function describeUsage({ tokens, costUsd }: Usage, prefix = ""): string {
-  const parts = [tokens > 0 && `${tokens} tokens`, costUsd > 0 && `$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}`].filter(
-    Boolean,
-  );
+  const parts = [tokens > 0 && `${tokens} tokens`, costUsd > 0 && dollars(costUsd)].filter(Boolean);
   return parts.length > 0 ? prefix + parts.join(", ") : "";
 }
 

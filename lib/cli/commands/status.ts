@@ -1,6 +1,6 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { formatDuration } from "../../config/time";
-import { EXIT, errorMessage } from "../../errors";
+import { EXIT, errorMessage, OmaError } from "../../errors";
 import { readSession } from "../../session/journal";
 import { sessionFoldersIn, storeOf } from "../../session/locations";
 import { type SessionStatus, sessionStatus } from "../../session/status";
@@ -15,14 +15,27 @@ export function define(command: Command): void {
   command
     .description("list the sessions, or one session's tasks")
     .argument("[session]")
-    .argument("[agents...]", "print one agent:state line for each");
-  const examples = ["oma agent status", "oma agent status release-7 --json", "oma agent status release-7 backend docs"];
+    .argument("[agents...]", "print one agent:state line for each")
+    .addOption(
+      new Option("--watch", "follow a session, by default the latest, until its work is over").conflicts("json"),
+    );
+  const examples = [
+    "oma agent status",
+    "oma agent status --watch",
+    "oma agent status release-7 --json",
+    "oma agent status release-7 backend docs",
+  ];
   onRun(addReportOptions(command), examples, status);
 }
 
-function status(flags: ReportFlags, id: string | undefined, agents: string[]): number {
-  if (id === undefined) return listSessions(flags);
-  const folder = folderOfSession(flags, id);
+async function status(
+  flags: ReportFlags & { watch?: boolean },
+  id: string | undefined,
+  agents: string[],
+): Promise<number> {
+  if (id === undefined && !flags.watch) return listSessions(flags);
+  const folder = id === undefined ? latestSessionFolder(flags) : folderOfSession(flags, id);
+  if (flags.watch) await (await import("../live/watch")).watch(folder, agents);
   const view = new SessionView(folder, readSession(folder));
   const found = sessionStatus(view);
   const isOf = (name: string) => (task: SessionStatus["tasks"][number]) => task.agent === name || task.id === name;
@@ -52,8 +65,8 @@ function describeDeadline({ deadline, deadlineSource, stopReason }: SessionStatu
   return `${deadline}, from ${deadlineSource}${left > 0 ? ` (in ${formatDuration(left)})` : ""}${stop}`;
 }
 
-function listSessions(flags: ReportFlags): number {
-  const folders = sessionFoldersIn(storeOf(projectOf(flags)));
+/** Oldest first. A damaged one is reported and left out. */
+function readSessions(folders: string[]): SessionStatus[] {
   const sessions = folders.flatMap((folder) => {
     try {
       return sessionStatus(new SessionView(folder, readSession(folder)));
@@ -62,7 +75,20 @@ function listSessions(flags: ReportFlags): number {
       return [];
     }
   });
-  sessions.sort((a, b) => ((a.startedAt ?? "") < (b.startedAt ?? "") ? -1 : 1));
+  return sessions.sort((a, b) => ((a.startedAt ?? "") < (b.startedAt ?? "") ? -1 : 1));
+}
+
+function latestSessionFolder(flags: ReportFlags): string {
+  const store = storeOf(projectOf(flags));
+  const sessions = readSessions(sessionFoldersIn(store));
+  const latest = sessions.findLast(({ running }) => running) ?? sessions.at(-1);
+  if (!latest) throw new OmaError(`no session to watch in ${store}`);
+  return latest.folder;
+}
+
+function listSessions(flags: ReportFlags): number {
+  const folders = sessionFoldersIn(storeOf(projectOf(flags)));
+  const sessions = readSessions(folders);
   if (flags.json) printJson({ sessions });
   else if (sessions.length > 0)
     printLines(table([["SESSION", "STARTED", "DEADLINE", "STATE", "TASKS"], ...sessions.map(rowOf)]));

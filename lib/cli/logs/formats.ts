@@ -2,7 +2,8 @@
 import type { TreeRecord } from "../../session/state";
 import { jsonText, STDERR, STDOUT, send } from "../output";
 import { plainText } from "../plain-text";
-import { describeFailure, describeStep, readable } from "./readable";
+import { describeStep } from "../progress";
+import { describeFailure, readable } from "./readable";
 import type { Entry, Reading, StepLog } from "./step-log";
 
 export interface Layout {

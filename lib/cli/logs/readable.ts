@@ -1,6 +1,5 @@
 // Steps and their output, in words.
 import { formatDuration } from "../../config/time";
-import type { EventOf } from "../../session/events";
 import type { TreeRecord } from "../../session/state";
 import { plainText } from "../plain-text";
 import type { Entry } from "./step-log";
@@ -24,11 +23,6 @@ export function readable({ type, text }: Entry, prefix = "", continues = false):
   const [first, other] = MARGINS[type];
   const indented = prefix + other === "" ? body : body.replace(/\n(?!$)/g, () => `\n${prefix}${other}`);
   return continues || body === "" ? indented : prefix + first + indented;
-}
-
-/** `attempt 2: claude`. */
-export function describeStep({ attempt, vendor, step }: EventOf<"start">): string {
-  return attempt === undefined ? step : `attempt ${attempt}: ${vendor ?? step}`;
 }
 
 /** `exit 1 after 12s`, for a step that has ended badly. */

@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { LIMITS, mebibytes } from "../../config/limits";
-import type { EventOf } from "../../session/events";
 import { NO_USAGE } from "../../session/usage";
 import { stderrLogOf } from "../../tasks/logs";
 import { BUILT_IN_VENDORS } from "../../vendors/registry";
@@ -33,7 +32,7 @@ export class StepLog {
   readonly #stderr?: GrowingFile;
   readonly #decoders = { output: new StringDecoder(), stderr: new StringDecoder() };
 
-  constructor(folder: string, { log = "", step, vendor }: EventOf<"start">) {
+  constructor(folder: string, { log = "", step, vendor }: { log?: string; step: string; vendor?: string }) {
     const path = resolve(folder, log);
     this.#read = BUILT_IN_VENDORS.find(({ name }) => name === vendor)?.createReader?.(NO_USAGE);
     this.#stdout = new GrowingFile(path, this.#read && LIMITS.streamLineBytes);
