@@ -18,6 +18,7 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   "agent finish": () => import("./commands/finish"),
   "agent status": () => import("./commands/status"),
   "agent logs": () => import("./commands/logs"),
+  "agent report": () => import("./commands/report"),
   "agent wait": () => import("./commands/wait"),
   "agent cancel": () => import("./commands/cancel"),
   "agent env": () => import("./commands/env"),
