@@ -1,0 +1,136 @@
+import { resolve } from "node:path";
+import { type Config, loadConfig } from "../config/config";
+import { findProject } from "../config/project";
+import { EXIT, OmaError } from "../errors";
+import type { TaskSpec } from "../session/events";
+import { openSession as openCore } from "../session/open";
+import type { Session as Core } from "../session/session";
+import { sessionStatus } from "../session/status";
+import { exitCodeOf, TASK_CANCELLED } from "../session/stops";
+import { SessionView } from "../session/view";
+import { unattended } from "../tasks/attempt";
+import { claimJob, Refusal } from "../tasks/claim";
+import type { Wiring } from "../tasks/command-worker";
+import { type Job, runJob } from "../tasks/engine";
+import { NULL_DEVICE } from "../tasks/logs";
+import { stopped, type Verdict } from "../tasks/verdict";
+import { budgetOf, specOf } from "./arguments";
+import type { RunOptions, RunResult, Session, SessionOptions, SessionStatus } from "./types";
+
+/** Installs no signal handlers and never exits the process. If the process dies, its commands are stopped all the same. */
+export async function openSession(options: SessionOptions = {}): Promise<Session> {
+  const budget = budgetOf(options);
+  const project = findProject(process.cwd(), options.projectRoot);
+  const config = await loadConfig(project.configFiles);
+  return new LibrarySession(await openCore({ project, config, command: "library", id: options.id, ...budget }), config);
+}
+
+const STDIO: Record<NonNullable<RunOptions["stdio"]>, Wiring["stdio"]> = {
+  log: unattended,
+  inherit: () => ({}),
+  ignore: () => unattended(NULL_DEVICE),
+};
+
+class LibrarySession implements Session {
+  readonly id: string;
+  readonly signal: AbortSignal;
+  readonly #core: Core;
+  readonly #config: Config;
+  readonly #running = new Set<Promise<unknown>>();
+  #closing?: Promise<void>;
+
+  constructor(core: Core, config: Config) {
+    const controller = new AbortController();
+    this.id = core.id;
+    this.signal = controller.signal;
+    this.#core = core;
+    this.#config = config;
+    // Deferred, so that the host's listeners never run under the journal's lock.
+    core.scope.onStop((stop) => queueMicrotask(() => controller.abort(new OmaError(stop.detail, exitCodeOf(stop)))));
+  }
+
+  get deadline(): Date | undefined {
+    return Number.isFinite(this.#core.scope.deadline) ? new Date(this.#core.scope.deadline) : undefined;
+  }
+
+  async run(command: string | readonly string[], options: RunOptions = {}): Promise<RunResult> {
+    const run = this.#run(specOf(command, options, this.#config), options);
+    this.#running.add(run);
+    try {
+      return await run;
+    } finally {
+      this.#running.delete(run);
+    }
+  }
+
+  status(): SessionStatus {
+    if (!this.#closing) this.#core.poll();
+    return sessionStatus(new SessionView(this.#core.folder, this.#core.state, this.#core.now()));
+  }
+
+  async cancel(): Promise<void> {
+    if (this.#closing) throw new OmaError(`session ${this.id} has been closed by this process`);
+    this.#core.cancel();
+    await Promise.allSettled([...this.#running, this.#core.flush()]);
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#close();
+    return this.#closing;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #close(): Promise<void> {
+    this.#core.interrupt("the session was closed by its host");
+    await Promise.allSettled(this.#running);
+    await this.#core.close();
+  }
+
+  async #run(spec: TaskSpec, options: RunOptions): Promise<RunResult> {
+    const stop = this.#core.scope.stop ?? (options.signal?.aborted ? TASK_CANCELLED : undefined);
+    if (stop) return resultOf(stopped(stop));
+    try {
+      const job = await claimJob(this.#core, { specs: [spec], settings: {}, defaultIds: options.id ? [] : [spec.id] });
+      return await this.#runClaimed(job.specs[0]?.id ?? spec.id, job, options);
+    } catch (error) {
+      if (error instanceof Refusal) return resultOf(stopped(error.stop));
+      throw error;
+    }
+  }
+
+  async #runClaimed(id: string, job: Job, { stdio = "log", signal }: RunOptions): Promise<RunResult> {
+    const core = this.#core;
+    // A task that is run again keeps its history, which is no part of this result.
+    const before = core.state.tasks.get(id);
+    const [attemptsBefore, treesBefore] = [before?.attempts ?? 0, before?.trees.length ?? 0];
+    const cancel = (): void => {
+      core.record({ type: "cancel", task: id });
+      void core.flush().then(() => core.poll());
+    };
+    if (signal?.aborted) cancel();
+    signal?.addEventListener("abort", cancel);
+    const verdicts = await runJob(core, job, { config: this.#config, wiring: { stdio: STDIO[stdio] } }).finally(() =>
+      signal?.removeEventListener("abort", cancel),
+    );
+
+    const verdict = verdicts.get(id) ?? stopped({ reason: "error", detail: "nothing ran" });
+    const task = core.state.tasks.get(id);
+    const trees = task?.trees.slice(treesBefore) ?? [];
+    const log = trees.findLast(({ start }) => start.step === "command")?.start.log;
+    const survivors = trees.flatMap(({ end }) => end?.survivors ?? []);
+    return {
+      ...resultOf(verdict),
+      exitCode: verdict.exitCode || (survivors.length > 0 ? EXIT.error : EXIT.ok),
+      attempts: (task?.attempts ?? 0) - attemptsBefore,
+      log: log && resolve(core.folder, log),
+      survivors,
+    };
+  }
+}
+
+function resultOf({ outcome, exitCode, stop, reason }: Verdict): RunResult {
+  return { state: outcome, exitCode, stopReason: stop?.reason, reason, attempts: 0, survivors: [] };
+}
