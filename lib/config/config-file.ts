@@ -5,6 +5,7 @@ import { refuseStrayLimits } from "./stray-limits";
 import { parseInstant } from "./time";
 import { UserFile } from "./user-file";
 import { amount, argv, count, key, positiveSeconds, seconds, text } from "./values";
+import { entriesOf } from "./yaml";
 
 const execution = v.strictObject({
   timeout_seconds: key(positiveSeconds, "The budget, from the session's start."),
@@ -22,12 +23,24 @@ const quotaCap = v.strictObject({
   interrupt: key(v.boolean(), "Token and cost caps also stop running agents."),
 });
 
+/** Whatever has another shape is another tool's. The schema then only tells editors what oma reads. */
+function ifOurs(schema: v.GenericSchema): v.GenericSchema<unknown> {
+  return v.union([schema, v.unknown()]);
+}
+
+function byName(entries: v.ObjectEntries): v.GenericSchema<unknown> {
+  return ifOurs(v.record(v.string(), ifOurs(v.object(entries))));
+}
+
+const model = key(ifOurs(text), "Its owner, as in openai/gpt-5.5, picks the vendor.");
+const command = key(ifOurs(argv), 'A program and its arguments. The prompt goes to stdin, or replaces "{prompt}".');
+
 /** Loose outside `session`, because other tools keep their settings in the same file. */
-export const configSchema = v.looseObject({
+export const configSchema = v.object({
   default_cli: key(v.nullable(v.string()), "The vendor to use when nothing else picks one. Default claude."),
   session: v.optional(v.strictObject({ execution: v.optional(execution), quota_cap: v.optional(quotaCap) })),
-  agents: key(v.record(v.string(), v.unknown()), "By agent: `model`, whose owner picks the vendor."),
-  vendors: key(v.record(v.string(), v.unknown()), "By vendor: `command`, a list of a program and its arguments."),
+  agents: key(byName({ model }), "Settings by agent."),
+  vendors: key(byName({ command }), "Agent CLIs of your own, or another way to start a built-in one."),
 });
 
 export function overlayConfig(base: Config, path: string): Config {
@@ -35,7 +48,6 @@ export function overlayConfig(base: Config, path: string): Config {
   const { default_cli, session, agents, vendors } = file.validate(configSchema);
   refuseStrayLimits(file);
   const { execution = {}, quota_cap: cap = {} } = session ?? {};
-  const perVendor = Object.entries(cap.per_vendor ?? {}).map(([vendor, tokens]) => [vendor.toLowerCase(), tokens]);
   return {
     files: base.files,
     defaultCli: default_cli || base.defaultCli,
@@ -49,7 +61,7 @@ export function overlayConfig(base: Config, path: string): Config {
       tokens: cap.tokens ?? base.quotaCap.tokens,
       costUsd: cap.cost_usd ?? base.quotaCap.costUsd,
       perVendor: cap.per_vendor
-        ? { ...base.quotaCap.perVendor, ...Object.fromEntries(perVendor) }
+        ? { ...base.quotaCap.perVendor, ...readPerVendor(file, cap.per_vendor) }
         : base.quotaCap.perVendor,
       interrupt: cap.interrupt ?? base.quotaCap.interrupt,
     },
@@ -67,14 +79,20 @@ function readDeadline(file: UserFile, written: string): number {
   }
 }
 
+function readPerVendor(file: UserFile, written: Record<string, number>): Record<string, number> {
+  const caps = new Map<string, number>();
+  for (const [vendor, tokens] of Object.entries(written)) {
+    const name = vendor.trim().toLowerCase();
+    if (caps.has(name)) file.fail(["session", "quota_cap", "per_vendor", vendor], `"${name}" is given twice`);
+    caps.set(name, tokens);
+  }
+  return Object.fromEntries(caps);
+}
+
 /** Entries where the field is missing, or has another shape, belong to another tool. */
-function fieldOfEach<Value>(
-  entries: Record<string, unknown> | undefined,
-  field: string,
-  schema: v.GenericSchema<Value>,
-): Record<string, Value> {
-  const found = Object.entries(entries ?? {}).flatMap(([name, entry]) => {
-    const value = Object.entries(entry ?? {}).find(([written]) => written.toLowerCase() === field)?.[1];
+function fieldOfEach<Value>(entries: unknown, field: string, schema: v.GenericSchema<Value>): Record<string, Value> {
+  const found = entriesOf(entries).flatMap(([name, entry]) => {
+    const value = entriesOf(entry).find(([written]) => written.toLowerCase() === field)?.[1];
     return v.is(schema, value) ? [[name, value]] : [];
   });
   return Object.fromEntries(found);

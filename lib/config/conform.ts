@@ -1,8 +1,8 @@
 import type { GenericSchema } from "valibot";
 import { LIMITS } from "./limits";
-import { canonical, didYouMean } from "./spelling";
+import { canonical, didYouMean, isSlipFor } from "./spelling";
 import { parseDecimal } from "./time";
-import type { KeyPath } from "./yaml";
+import { isMapping, type KeyPath } from "./yaml";
 
 /** The parts of valibot's schemas that say what shape they take. */
 interface Shape {
@@ -14,11 +14,9 @@ interface Shape {
   options?: readonly (Shape | string)[];
 }
 
-const BOOLEANS = new Map(Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }));
-
-export function isMapping(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
+export const BOOLEANS = new Map(
+  Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }),
+);
 
 /**
  * Gives YAML's text the types that the schema asks for, and keys and choices the schema's spelling. What does not fit
@@ -26,7 +24,6 @@ export function isMapping(value: unknown): value is Record<string, unknown> {
  */
 export function conform(root: unknown, schema: GenericSchema, fail: (path: KeyPath, cause: string) => never): unknown {
   const path: (string | number)[] = [];
-  let values = 0;
 
   function below(step: string | number, value: unknown, shape: Shape | undefined): unknown {
     path.push(step);
@@ -36,7 +33,6 @@ export function conform(root: unknown, schema: GenericSchema, fail: (path: KeyPa
   }
 
   function visit(value: unknown, shape: Shape | undefined): unknown {
-    if (++values > LIMITS.yamlValues) fail([], `more than ${LIMITS.yamlValues} values, once aliases are written out`);
     if (!shape) return value;
     if (shape.wrapped) return visit(value, shape.wrapped);
     if (typeof value === "string" && value !== "") return fromText(value, shape);
@@ -52,23 +48,25 @@ export function conform(root: unknown, schema: GenericSchema, fail: (path: KeyPa
   function fromMapping(mapping: Record<string, unknown>, shape: Shape): Record<string, unknown> {
     const result: Record<string, unknown> = {};
     for (const [written, value] of Object.entries(mapping)) {
-      const key = shape.entries ? knownKey(written, shape.entries) : written;
-      if (key === undefined && shape.type === "strict_object") {
-        fail([...path, written], `unknown key${didYouMean(written, Object.keys(shape.entries ?? {}))}`);
-      }
-      if (key === undefined || key === "__proto__") continue;
+      const key = shape.entries ? spell(written, shape.entries, shape.type === "strict_object") : written;
+      if (key === "__proto__") continue;
       if (Object.hasOwn(result, key)) fail([...path, written], `"${key}" is given twice`);
       result[key] = below(key, value, shape.value ?? shape.entries?.[key]);
     }
     return result;
   }
 
-  return visit(root, schema as Shape);
-}
+  /** Where other tools' keys are allowed, one that is nearly ours is still refused: ignoring it would lose a setting. */
+  function spell(written: string, entries: Record<string, Shape>, isStrict: boolean): string {
+    if (Object.hasOwn(entries, written)) return written;
+    const [keys, typed] = [Object.keys(entries), canonical(written)];
+    const key = keys.find((one) => canonical(one) === typed);
+    if (key !== undefined) return key;
+    const meant = isStrict ? keys : keys.filter((one) => isSlipFor(typed, canonical(one)));
+    return meant.length > 0 ? fail([...path, written], `unknown key${didYouMean(written, meant)}`) : written;
+  }
 
-function knownKey(written: string, entries: Record<string, Shape>): string | undefined {
-  if (Object.hasOwn(entries, written)) return written;
-  return Object.keys(entries).find((key) => canonical(key) === canonical(written));
+  return visit(root, schema as Shape);
 }
 
 function fromText(text: string, shape: Shape): unknown {
@@ -80,7 +78,8 @@ function fromText(text: string, shape: Shape): unknown {
     case "picklist":
       return shape.options?.find((option) => canonical(String(option)) === canonical(text)) ?? text;
     case "array":
-      return shape.item?.type === "string" ? [text] : text;
+      // Names, which hold no comma.
+      return shape.item?.type === "string" ? text.split(",", LIMITS.yamlValues).map((name) => name.trim()) : text;
     default:
       return text;
   }

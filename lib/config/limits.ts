@@ -7,6 +7,8 @@ export const LIMITS = {
   yamlDepth: 64,
   /** Values in a file once its aliases are written out. */
   yamlValues: 2_000_000,
+  /** The length of all its text, likewise. */
+  yamlCharacters: 128 * 2 ** 20,
   /** All the tasks of one command, with their prompts. */
   jobBytes: 128 * 2 ** 20,
   /** Longer lines of an agent's stream stay in its log, but are not parsed. */

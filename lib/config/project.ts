@@ -8,7 +8,9 @@ export interface Project {
   configFiles: string[];
 }
 
-const CONFIG_NAMES = [/^oma-config\.ya?ml$/i, /^oma-config\.local\.ya?ml$/i];
+/** Generous, because a config that is not found is a deadline that is lost. Notepad adds the `.txt`. */
+const MAIN_CONFIG = /^oma[-_.]?config\.(ya?ml|json)(\.txt)?$/i;
+const LOCAL_CONFIG = /^oma[-_.]?config[-_.]local\.(ya?ml|json)(\.txt)?$/i;
 
 /** The nearest folder with the config, else with `.git` or `.agents`. A linked worktree uses its main checkout's. */
 export function findProject(cwd: string, explicitRoot?: string): Project {
@@ -38,10 +40,16 @@ function searchUpward(start: string): Project {
   for (const folder of upwardFrom(start)) {
     const hasAgents = existsSync(join(folder, ".agents"));
     const configFiles = hasAgents ? configFilesIn(folder) : [];
-    if (configFiles.length > 0) return { root: folder, configFiles };
+    if (configFiles.length > 0) return { root: folder, configFiles: withMainConfig(folder, configFiles) };
     if (!marked && (hasAgents || existsSync(join(folder, ".git")))) marked = folder;
   }
   return { root: marked, configFiles: [] };
+}
+
+/** A local file overlays a config and does not replace it, even if that config is further up. */
+function withMainConfig(folder: string, files: string[]): string[] {
+  const isComplete = MAIN_CONFIG.test(basename(files[0] ?? "")) || dirname(folder) === folder;
+  return isComplete ? files : [...searchUpward(dirname(folder)).configFiles, ...files];
 }
 
 function configFilesIn(root: string): string[] {
@@ -53,7 +61,7 @@ function configFilesIn(root: string): string[] {
     if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return [];
     throw new OmaError(`cannot look for the config: ${errorMessage(error)}`);
   }
-  return CONFIG_NAMES.flatMap((pattern) => {
+  return [MAIN_CONFIG, LOCAL_CONFIG].flatMap((pattern) => {
     const matches = names.filter((name) => pattern.test(name));
     if (matches.length > 1) throw new OmaError(`${folder}: holds both ${matches.join(" and ")}; keep one`);
     return matches.map((name) => join(folder, name));

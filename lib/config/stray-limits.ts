@@ -1,42 +1,50 @@
-import { isMapping } from "./conform";
-import { canonical, nearest } from "./spelling";
+// Keys outside `session` belong to other tools and are ignored, so a slip in indentation, or in the word `session`,
+// would quietly remove a limit. This finds limits that have ended up there.
+import { canonical, isSlipFor, nearest } from "./spelling";
 import type { UserFile } from "./user-file";
-import type { KeyPath } from "./yaml";
+import { entriesOf, type KeyPath } from "./yaml";
 
-const DEADLINE_KEYS = ["timeoutseconds", "deadline"];
-const SESSION_KEYS = [...DEADLINE_KEYS, "execution", "quotacap"];
+/** No other tool has these, at any depth. */
+const OUR_KEYS = ["quotacap", "spawncount", "pervendor"];
+/** These are limits at the top of the file, or directly under one of our sections. */
+const LIMIT_KEYS = ["timeoutseconds", "timeoutsecs", "timeout", "deadline", "tokens", "costusd"];
+const SECTIONS = ["session", "sessions", "execution", "quota"];
+/** `session.execution.deadline`, `session_timeout` and `quota_cap/tokens`, once canonical. */
+const PATH_AS_KEY =
+  /^(session|execution|quotacap)\W{0,3}(execution|quotacap|timeout|deadline|tokens|spawncount|cost|per)/;
 
-/**
- * Unknown top-level keys belong to other tools and are ignored, so a slip in indentation or in the word `session` would
- * quietly remove the limit. This finds limits that have ended up outside `session`.
- */
 export function refuseStrayLimits(file: UserFile): void {
-  const seen = new Set<unknown>();
-  for (const [key, value] of Object.entries(isMapping(file.content) ? file.content : {})) {
-    const name = canonical(key);
-    if (name === "session") continue;
-    const stray = isStrayKey(name, value) ? [key] : findLimit(value, [key], seen);
+  const entries = entriesOf(file.content);
+  const isSession = (key: string): boolean => canonical(key) === "session";
+  const inEffect = new Set(entries.flatMap(([key, value]) => (isSession(key) ? collectionsIn(value) : [])));
+  for (const [key, value] of entries) {
+    const stray = isSession(key) ? undefined : findLimit([key], value, true, inEffect);
     if (!stray) continue;
     const hint = nearest(key, ["session"]) ? `did you mean "session" for "${key}"?` : "check its indentation";
     file.fail(stray, `has no effect here; limits go under session: > execution: or session: > quota_cap:; ${hint}`);
   }
 }
 
-function isStrayKey(name: string, value: unknown): boolean {
-  if (DEADLINE_KEYS.includes(name) || /session\W+(execution|quotacap)/.test(name)) return true;
-  const keys = isMapping(value) ? Object.keys(value).map(canonical) : [];
-  return nearest(name, ["session"]) !== undefined && keys.some((key) => nearest(key, SESSION_KEYS));
-}
+/** `inEffect` holds what `session` uses: an anchor may be defined anywhere. */
+function findLimit(path: KeyPath, value: unknown, isInSection: boolean, inEffect: Set<unknown>): KeyPath | undefined {
+  if (inEffect.has(value)) return undefined;
+  const key = path.at(-1);
+  const name = typeof key === "string" ? canonical(key) : "";
+  const isOneOf = (words: string[]): boolean => words.some((word) => name === word || isSlipFor(name, word));
+  if (isOneOf(OUR_KEYS)) return path;
+  const isScalar = typeof value !== "object" || value === null;
+  if (isInSection && ((isScalar && isOneOf(LIMIT_KEYS)) || PATH_AS_KEY.test(name))) return path;
+  if (isScalar) return undefined;
 
-function findLimit(value: unknown, path: KeyPath, seen: Set<unknown>): KeyPath | undefined {
-  const name = canonical(String(path.at(-1)));
-  if (name === "quotacap") return path;
-  if (!isMapping(value) || seen.has(value)) return undefined;
-  seen.add(value);
-  for (const [key, inner] of Object.entries(value)) {
-    if (name === "execution" && DEADLINE_KEYS.includes(canonical(key))) return [...path, key];
-    const found = findLimit(inner, [...path, key], seen);
+  const isTypoAtTop = path.length === 1 && nearest(name, ["session"]) !== undefined;
+  const isSection = typeof key === "number" ? isInSection : isTypoAtTop || isOneOf(SECTIONS);
+  for (const [step, inner] of Array.isArray(value) ? value.entries() : entriesOf(value)) {
+    const found = findLimit([...path, step], inner, isSection, inEffect);
     if (found) return found;
   }
   return undefined;
+}
+
+function collectionsIn(value: unknown): unknown[] {
+  return typeof value === "object" && value !== null ? [value, ...Object.values(value).flatMap(collectionsIn)] : [];
 }

@@ -3,19 +3,20 @@ import { OmaError } from "../errors";
 import { LIMITS } from "./limits";
 
 const UNIT_SECONDS: Record<string, number> = { ms: 0.001, s: 1, m: 60, h: 3600, d: 86_400 };
-const DECIMAL = /^\+?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+const DECIMAL = /^\+?(\d+(_\d{3})*(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
+const MAX_LENGTH = 100;
 const DURATION_PART = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d) ?/gy;
 const DATE_TIME =
   /^(\d{4}-?\d\d-?\d\d)(?:[T ]+(\d\d(?::?\d\d){1,2}(?:[.,]\d+)?) ?(Z|UTC|GMT|[+-](?:[01]\d|2[0-3])(?::?[0-5]\d)?)?)?$/;
 
-/** Stricter than `Number`, which reads "" as 0 and "0x10" as 16. */
+/** Stricter than `Number`, which reads "" as 0 and "0x10" as 16. Thousands may be set off, as in 2_000_000. */
 export function parseDecimal(text: string): number | undefined {
-  return DECIMAL.test(text.trim()) ? Number(text) : undefined;
+  return text.length <= MAX_LENGTH && DECIMAL.test(text.trim()) ? Number(text.replaceAll("_", "")) : undefined;
 }
 
 /** `1800`, `90s`, `30m` or `1h30m`, in seconds. */
 export function parseDuration(text: string): number | undefined {
-  const parts = [...text.slice(0, 100).toLowerCase().matchAll(DURATION_PART)];
+  const parts = [...text.slice(0, MAX_LENGTH).toLowerCase().matchAll(DURATION_PART)];
   if (parts.length === 0 || parts.map(([part]) => part).join("").length !== text.length) return parseDecimal(text);
   return parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_SECONDS[unit] ?? 0), 0);
 }
@@ -36,7 +37,8 @@ export function parseInstant(text: string, source: string): number {
   const [, date, time = "00:00", zone] = DATE_TIME.exec(text.trim().toUpperCase()) ?? [];
   const instant = parseISO(`${date}T${time}${zone?.replace(/UTC|GMT/, "Z") ?? ""}`);
   if (Number.isNaN(instant.getTime())) {
-    throw new OmaError(`${source}: ${JSON.stringify(text)} is not an ISO 8601 time such as 2030-01-31T18:00:00Z`);
+    const shown = JSON.stringify(text.slice(0, MAX_LENGTH));
+    throw new OmaError(`${source}: ${shown} is not an ISO 8601 time such as 2030-01-31T18:00:00Z`);
   }
   if (!zone) throw new OmaError(`${source}: "${text}" has no UTC offset. For local time, write ${withOffset(instant)}`);
   return instant.getTime();

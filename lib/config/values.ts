@@ -2,8 +2,8 @@
 import * as v from "valibot";
 import { LIMITS } from "./limits";
 
-export const text = v.pipe(v.string(), v.regex(/\S/, "is empty"), v.regex(/^[^\0]*$/, "holds a NUL character"));
-export const word = v.pipe(v.string(), v.regex(/^[^\0]*$/, "holds a NUL character"));
+export const word = v.pipe(v.string(), v.excludes("\0", "holds a NUL character"));
+export const text = v.pipe(word, v.regex(/\S/, "is empty"));
 export const seconds = v.pipe(v.number(), v.minValue(0), v.maxValue(LIMITS.seconds));
 export const positiveSeconds = v.pipe(seconds, v.gtValue(0));
 export const count = v.pipe(v.number(), v.integer("expected a whole number"), v.minValue(0));

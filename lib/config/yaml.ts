@@ -10,13 +10,22 @@ import {
   YAMLException,
 } from "js-yaml";
 import { OmaError } from "../errors";
-import { LIMITS } from "./limits";
+import { LIMITS, mebibytes } from "./limits";
 import { canonical } from "./spelling";
 
 export type KeyPath = readonly (string | number)[];
 
 /** Scalars stay text, so that `[echo, 1.10, no]` reaches a command as written; the schema says what is a number. */
 const TEXT_ONLY = FAILSAFE_SCHEMA.withTags(mergeTag, nullCoreTag);
+
+export function isMapping(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** None for anything but a mapping. */
+export function entriesOf(value: unknown): [string, unknown][] {
+  return isMapping(value) ? Object.entries(value) : [];
+}
 
 export function parseYaml(text: string, file: string): unknown {
   try {
@@ -28,12 +37,40 @@ export function parseYaml(text: string, file: string): unknown {
     }).filter((document) => document !== null && document !== "");
     if (documents.length > 1)
       throw new OmaError(`${file}: holds several YAML documents; remove the "---" between them`);
+    refuseIfTooLarge(documents[0], file);
     return documents[0] ?? {};
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     const place = error.mark ? `:${error.mark.line + 1}:${error.mark.column + 1}` : "";
-    throw new OmaError(`${file}${place}: ${error.reason}`);
+    throw new OmaError(`${file}${place}: ${findPastingFault(text) ?? error.reason}`);
   }
+}
+
+/** What comes along from a web page or a chat, where the parser's own reason would not name it. */
+function findPastingFault(text: string): string | undefined {
+  if (text.trimStart().startsWith("```")) return "remove the ``` lines around it";
+  return text.includes(":\u00a0") ? "a colon is followed by a no-break space; retype it" : undefined;
+}
+
+/** Aliases make a small file large, or endless. Once this has passed, any walk of the content is bounded. */
+function refuseIfTooLarge(content: unknown, file: string): void {
+  let [values, characters] = [0, 0];
+  const refuse = (excess: string): never => {
+    throw new OmaError(`${file}: holds ${excess}, once its aliases are written out`);
+  };
+  const visit = (value: unknown, depth: number): void => {
+    if (++values > LIMITS.yamlValues) refuse(`more than ${LIMITS.yamlValues} values`);
+    if (depth > LIMITS.yamlDepth) refuse(`more than ${LIMITS.yamlDepth} levels`);
+    if (typeof value === "string") characters += value.length;
+    if (characters > LIMITS.yamlCharacters) refuse(`more than ${mebibytes(LIMITS.yamlCharacters)} of text`);
+    if (Array.isArray(value)) for (const item of value) visit(item, depth + 1);
+    if (!isMapping(value)) return;
+    for (const key of Object.keys(value)) {
+      characters += key.length;
+      visit(value[key], depth + 1);
+    }
+  };
+  visit(content, 0);
 }
 
 /** The line on which `path` stands, or else the nearest of its parents. */
@@ -43,11 +80,12 @@ export function lineOf(text: string, path: KeyPath): number {
   let offset = 0;
   for (const step of path) {
     const children = childrenOf(events, node);
+    const wanted = canonical(String(step));
     const isStep = (child: number, index: number): boolean => {
       const event = events[child];
       if (typeof step === "number") return index === step;
       const isKey = index % 2 === 0 && event?.type === EVENT_ID.SCALAR;
-      return isKey && canonical(getScalarValue(text, event)) === canonical(step);
+      return isKey && canonical(getScalarValue(text, event)) === wanted;
     };
     const found = children.find(isStep);
     if (found === undefined) break;

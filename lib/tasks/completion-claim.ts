@@ -7,7 +7,7 @@ import type { Outcome } from "../session/events";
 import type { TaskRecord } from "../session/state";
 import { COMPLETED, type Verdict } from "./verdict";
 
-const claimSchema = v.looseObject({
+const claimSchema = v.object({
   status: v.picklist(["completed", "partial", "blocked", "failed"]),
   changedFiles: v.optional(v.array(v.unknown()), []),
   unresolved: v.optional(v.array(v.unknown()), []),
@@ -46,6 +46,11 @@ export function judgeClaim(
 
   if (claim.status === "partial") return not("partial", "the claim says partial");
   if (claim.unresolved.length > 0) return not("partial", `the claim lists ${claim.unresolved.length} as unresolved`);
-  if (latest.size > 0 || claim.verificationSkipped?.trim()) return COMPLETED;
+  if (latest.size > 0 || isReason(claim.verificationSkipped)) return COMPLETED;
   return not("partial", "no check was run, and the claim gives no verificationSkipped reason");
+}
+
+/** JSON's `false` and `true` arrive as text. */
+function isReason(text: string | null | undefined): boolean {
+  return !/^(|true|false)$/i.test(text?.trim() ?? "");
 }

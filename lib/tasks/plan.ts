@@ -2,14 +2,20 @@ import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import * as v from "valibot";
 import { LIMITS } from "../config/limits";
+import { canonical } from "../config/spelling";
 import { UserFile } from "../config/user-file";
 import { argv, text } from "../config/values";
+import { isMapping, type KeyPath } from "../config/yaml";
 import { OmaError } from "../errors";
 import type { Check } from "../session/events";
 import { faultInName } from "../session/names";
 import { findGraphFault } from "./graph-faults";
 
 const maybeText = v.nullish(v.string());
+
+// In a union, text is not taken for a list of names.
+const command = v.union([argv], "expected a list of a program and its arguments");
+const check = v.object({ id: maybeText, command, cwd: maybeText });
 
 /** Loose, because planning tools keep more in it. */
 const planTask = v.looseObject({
@@ -19,7 +25,7 @@ const planTask = v.looseObject({
   description: maybeText,
   workspace: maybeText,
   dependencies: v.optional(v.array(text), []),
-  required_checks: v.optional(v.array(v.looseObject({ id: maybeText, command: argv, cwd: maybeText })), []),
+  required_checks: v.optional(v.array(check), []),
   retry_policy: v.nullish(v.picklist(["safe", "manual"]), "manual"),
 });
 
@@ -40,16 +46,18 @@ export class Plan {
     this.path = join(root, ".agents", "results", `plan-${sessionId}.json`);
     if (sessionId === undefined || faultInName(sessionId) || !existsSync(this.path)) return;
     const file = new UserFile(this.path);
-    const { tasks } = file.validate(planSchema);
+    const plan = file.validate(planSchema);
+    const { tasks } = plan;
+    refuseOtherNames(file, plan, []);
+    for (const [index, task] of tasks.entries()) refuseOtherNames(file, task, ["tasks", index]);
     const fault = findGraphFault(tasks.map(({ id, dependencies }) => ({ id, needs: dependencies })));
     if (fault) file.fail(["tasks", fault.index, fault.key === "id" ? "id" : "dependencies"], fault.cause);
     for (const task of tasks) {
       this.tasks.set(task.id, task);
       const agent = task.agent ?? "";
-      this.#byAgent
-        .set(agent, this.#byAgent.get(agent) ?? [])
-        .get(agent)
-        ?.push(task);
+      const ofAgent = this.#byAgent.get(agent) ?? [];
+      ofAgent.push(task);
+      this.#byAgent.set(agent, ofAgent);
     }
   }
 
@@ -76,5 +84,23 @@ export class Plan {
       const folder = !existsSync(inWorkspace) && existsSync(inRoot) ? inRoot : inWorkspace;
       return { id: id ?? undefined, command, cwd: relative(workspace, folder) };
     });
+  }
+}
+
+/** Checks or dependencies under another name would be ignored, and the task would pass without them. */
+function refuseOtherNames(file: UserFile, mapping: Record<string, unknown>, path: KeyPath): void {
+  const isTask = path.length > 0;
+  const itemsOf = (key: string): unknown[] => [mapping[key] || []].flat();
+  const [lacksChecks, lacksNeeds] = ["required_checks", "dependencies"].map((key) => isTask && !itemsOf(key).length);
+  for (const key of Object.keys(mapping)) {
+    const [name, items] = [canonical(key), itemsOf(key)];
+    if (items.length === 0 || (isTask && Object.hasOwn(planTask.entries, key))) continue;
+    const holdsChecks = /check|verif|test/.test(name) && items.some((item) => isMapping(item) && "command" in item);
+    if (name === "requiredchecks" || (lacksChecks && (holdsChecks || /^(checks|verify)$/.test(name)))) {
+      file.fail([...path, key], `has no effect; checks go in a task's "required_checks"`);
+    }
+    if (lacksNeeds && /^(dependson|depends|deps|needs)$/.test(name)) {
+      file.fail([...path, key], 'has no effect; did you mean "dependencies"?');
+    }
   }
 }
