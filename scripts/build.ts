@@ -1,5 +1,7 @@
 import { bundle } from "./build/bundle";
+import { emitDeclarations } from "./build/declarations";
+import { writeLicences } from "./build/licences";
 import { buildNative } from "./build/native";
 
 buildNative();
-void bundle();
+void bundle().then(writeLicences).then(emitDeclarations);
