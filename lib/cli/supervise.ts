@@ -1,10 +1,13 @@
 import { type Config, loadConfig } from "../config/config";
 import type { Project } from "../config/project";
+import { formatInstant } from "../config/time";
 import { EXIT, OmaError } from "../errors";
 import { adoptOrphans } from "../process/traced-tree";
 import { closure } from "../session/admission";
+import type { Deadline } from "../session/events";
 import { type OpenRequest, openSession } from "../session/open";
 import type { Session } from "../session/session";
+import type { SessionState } from "../session/state";
 import { Refusal } from "../tasks/claim";
 import { projectOf } from "./command";
 import { describeProcesses, freshBudgetLine } from "./messages";
@@ -50,7 +53,7 @@ export async function supervise(
     await session.flush();
     if (reportTrouble(session) && exitCode === EXIT.ok) exitCode = EXIT.error;
   } catch (error) {
-    throw error instanceof Refusal ? withWayForward(error, session) : error;
+    throw error instanceof Refusal ? explainRefusal(error, session) : error;
   } finally {
     await session.close(exitCode);
     releaseSignals();
@@ -64,14 +67,22 @@ function reportTrouble({ survivors, recordingFailure }: Session): boolean {
   return survivors.length > 0 || recordingFailure !== undefined;
 }
 
-function withWayForward(refusal: Refusal, session: Session): OmaError {
-  const { state, parts } = session;
-  const { deadline } = parts.resolution;
-  const when =
-    refusal.stop.reason === "timeout" && deadline
-      ? ` (${new Date(deadline.time).toISOString()}, from ${deadline.source})`
-      : "";
-  const canGoOn = closure(state, session.now()) && state.tasks.size > 0 && !session.isNested;
-  const hint = canGoOn ? `\nTo go on with a new budget: ${freshBudgetLine(session.id, state)}` : "";
-  return new OmaError(`${refusal.message}${when}${hint}`, refusal.exitCode);
+/** A nested command has a deadline of its own, and cannot start a new budget. */
+function explainRefusal(refusal: Refusal, { state, parts, isNested }: Session): OmaError {
+  return isNested ? withDeadline(refusal, parts.resolution.deadline) : withWayForward(refusal, state);
+}
+
+export function withWayForward(refusal: Refusal, state: SessionState): OmaError {
+  const { message, exitCode } = withDeadline(refusal, state.deadline);
+  const canGoOn = closure(state, Date.now()) && state.tasks.size > 0;
+  const hint = canGoOn ? `\nTo go on with a new budget: ${freshBudgetLine(refusal.sessionId, state)}` : "";
+  return new OmaError(message + hint, exitCode);
+}
+
+function withDeadline(refusal: Refusal, deadline: Deadline | undefined): OmaError {
+  if (refusal.stop.reason !== "timeout" || !deadline) return refusal;
+  return new OmaError(
+    `${refusal.message} (${formatInstant(deadline.time)}, from ${deadline.source})`,
+    refusal.exitCode,
+  );
 }

@@ -153,6 +153,11 @@ export class Session {
     }
   }
 
+  /** The cap that admits no new agent of this vendor. */
+  capToRefuse(vendor: string | undefined): Stop | undefined {
+    return this.#findCap((state) => refuseAgent(state, vendor));
+  }
+
   /** The cap that stops a running agent of this vendor. */
   capToInterrupt(vendor: string): Stop | undefined {
     return this.#findCap((state) => interruptAgent(state, vendor));
@@ -165,7 +170,7 @@ export class Session {
       for (const { journal } of this.#recorders.slice(1)) journal.refresh();
       this.#obeyJournals();
       if (scope.check()) return scope.stop;
-      const cap = agent && this.#findCap((state) => refuseAgent(state, agent.vendor));
+      const cap = agent && this.capToRefuse(agent.vendor);
       if (cap) return cap;
 
       const at = this.now();

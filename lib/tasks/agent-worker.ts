@@ -1,28 +1,26 @@
 import { writeFileSync } from "node:fs";
 import type { Config } from "../config/config";
-import { EXIT } from "../errors";
 import { Latch } from "../process/wait";
 import type { TaskSpec } from "../session/events";
 import { onHeartbeat } from "../session/heartbeat";
 import { PRIVATE_FILE } from "../session/locations";
 import type { Scope } from "../session/scope";
+import type { Session } from "../session/session";
 import type { Conversation } from "../session/state";
-import type { StepResult } from "../session/step";
+import type { Stop } from "../session/stops";
 import { NO_USAGE } from "../session/usage";
 import { findVendor } from "../vendors/registry";
-import type { AgentFailure, Vendor } from "../vendors/vendor";
+import type { Vendor } from "../vendors/vendor";
 import { AgentStream } from "./agent-stream";
+import { type AgentRun, judgeAgent } from "./agent-verdict";
 import { type Attempt, fileOf, runAttemptStep, workScope } from "./attempt";
 import { brief } from "./briefing";
-import { lastLine, NULL_DEVICE, readTail, sizeOf, stderrLogOf } from "./logs";
-import { COMPLETED, judgeStep, type Verdict } from "./verdict";
+import { NULL_DEVICE, sizeOf, stderrLogOf } from "./logs";
+import type { Failure } from "./verdict";
 import type { Work, Worker } from "./worker";
 
 /** Claude Code stays alive after its result for as long as a background task runs. */
 const EXIT_PATIENCE_MS = 2000;
-const STDERR_TAIL_BYTES = 4096;
-const MAX_MESSAGE_LENGTH = 300;
-const THROTTLED: AgentFailure = { kind: "rate-limit", message: "it keeps being rate-limited" };
 
 /** Does a task's work with an agent CLI, and moves on to the next vendor when one cannot serve. */
 export class AgentWorker implements Worker {
@@ -38,45 +36,29 @@ export class AgentWorker implements Worker {
     this.#fallbacks = names.filter((name) => name !== first).map((name) => findVendor(name, vendorCommands));
   }
 
-  async work(attempt: Attempt, lastFailure?: Verdict): Promise<Work> {
-    const continued = this.#conversation;
-    this.#conversation = undefined;
-    const log = fileOf(attempt, "agent.log");
-    const { result, stream } = await this.#run(attempt, log, continued, lastFailure);
-    this.#keepAnswer(attempt, log, stream);
-
-    const verdict = judgeStep(result, "the agent", stderrLogOf(log));
-    if (result.stop) {
-      // The cap may be this vendor's alone.
-      return { ...verdict, startsOver: !result.started && result.stop.reason === "quota" && this.#fallBack() };
-    }
-    const failure = this.#findFailure(result, stream, log);
-    if (!failure && verdict.outcome === "completed") return this.#judgeDenials(stream);
-
-    const message = (failure?.message ?? lastLine(readTail(verdict.log, STDERR_TAIL_BYTES))).slice(
-      0,
-      MAX_MESSAGE_LENGTH,
-    );
-    const cause = failure ? `${this.#vendor.name} failed` : verdict.reason;
-    const isUnavailable = failure !== undefined && failure.kind !== "other";
-    // The vendor may never have saved a conversation that was killed early.
-    const lostConversation = continued !== undefined && result.started && !isUnavailable && !stream?.wasActive;
-    return {
-      outcome: "failed",
-      exitCode: verdict.exitCode || EXIT.failed,
-      reason: message ? `${cause}: ${message}` : cause,
-      retriable: result.started && result.survivors.length === 0 && failure?.kind !== "auth",
-      log: stderrLogOf(log),
-      startsOver: result.survivors.length === 0 && (lostConversation || (isUnavailable && this.#fallBack())),
-    };
+  /** A cap may be one vendor's alone. */
+  foreseeRefusal(session: Session): Stop | undefined {
+    const cap = session.capToRefuse(this.#vendor.name);
+    return cap && this.#fallBack() ? this.foreseeRefusal(session) : cap;
   }
 
-  async #run(
-    attempt: Attempt,
-    log: string,
-    continued: Conversation | undefined,
-    lastFailure: Verdict | undefined,
-  ): Promise<{ result: StepResult; stream?: AgentStream }> {
+  async work(attempt: Attempt, lastFailure?: Failure): Promise<Work> {
+    const continued = this.#conversation;
+    this.#conversation = undefined;
+    const run = await this.#run(attempt, continued, lastFailure);
+    this.#keepAnswer(attempt, run);
+
+    const { started, stop, survivors } = run.result;
+    const { isUnavailable, ...verdict } = judgeAgent(run);
+    if (survivors.length > 0) return verdict;
+    if (isUnavailable || (stop?.reason === "quota" && !started)) return { ...verdict, startsOver: this.#fallBack() };
+    // The vendor may never have saved a conversation that was killed early.
+    const failedAtOnce = verdict.outcome === "failed" && started && !stop && !run.stream?.wasActive;
+    return { ...verdict, startsOver: continued !== undefined && failedAtOnce };
+  }
+
+  async #run(attempt: Attempt, continued: Conversation | undefined, lastFailure?: Failure): Promise<AgentRun> {
+    const log = fileOf(attempt, "agent.log");
     const { session, spec } = attempt;
     const vendor = this.#vendor;
     const scope = workScope(attempt);
@@ -103,7 +85,7 @@ export class AgentWorker implements Worker {
     const plan = { kind: "agent", vendor: vendor.name, command: argv, env, stdio, done: done.opened } as const;
     const result = await runAttemptStep(attempt, plan, scope).finally(stopFollowing);
     await stream?.finish();
-    return { result, stream };
+    return { vendor, log, result, stream };
   }
 
   #follow({ session }: Attempt, scope: Scope, stream: AgentStream | undefined, done: Latch): () => void {
@@ -122,20 +104,7 @@ export class AgentWorker implements Worker {
     });
   }
 
-  #findFailure(result: StepResult, stream: AgentStream | undefined, log: string): AgentFailure | undefined {
-    if (result.overstayed) return stream?.ended ? stream.ended.failure : THROTTLED;
-    const streamed = stream?.ended?.failure;
-    if (result.exitCode === 0 || !result.started || (streamed && streamed.kind !== "other")) return streamed;
-    return this.#vendor.explainExit?.(result.exitCode, readTail(stderrLogOf(log), STDERR_TAIL_BYTES)) ?? streamed;
-  }
-
-  #judgeDenials(stream: AgentStream | undefined): Verdict {
-    if (!stream?.deniedTools.size) return COMPLETED;
-    const reason = `its calls to ${[...stream.deniedTools].join(", ")} were denied; ${this.#vendor.allowHint}`;
-    return { outcome: "partial", exitCode: EXIT.failed, reason };
-  }
-
-  #keepAnswer(attempt: Attempt, log: string, stream: AgentStream | undefined): void {
+  #keepAnswer(attempt: Attempt, { log, stream }: AgentRun): void {
     if (!stream && sizeOf(log) > 0) this.answer = log;
     if (stream?.answer === undefined) return;
     this.answer = fileOf(attempt, "answer.md");
@@ -145,7 +114,9 @@ export class AgentWorker implements Worker {
 
   #fallBack(): boolean {
     const next = this.#fallbacks.shift();
-    if (next) this.#vendor = next;
-    return next !== undefined;
+    if (!next) return false;
+    this.#vendor = next;
+    this.#conversation = undefined;
+    return true;
   }
 }

@@ -8,7 +8,8 @@ import { onHeartbeat } from "../session/heartbeat";
 import type { Scope } from "../session/scope";
 import type { Session } from "../session/session";
 import { runStep, type StepRequest, type StepResult } from "../session/step";
-import { attemptFile, NULL_DEVICE, sizeOf } from "./logs";
+import { HeldLogs } from "./held-logs";
+import { attemptFile, NULL_DEVICE } from "./logs";
 
 /** One try at a task: what its steps have in common. */
 export interface Attempt {
@@ -70,22 +71,25 @@ export async function runAttemptStep(
     // An agent that ignores TERM must not use up the reserve.
     maxGraceMs: isWork && spec.reserveMs ? spec.reserveMs / 2 : undefined,
   };
-  const stopWatching = isWork && spec.idleMs ? stopWhenIdle(session, scope, plan.stdio, spec.idleMs) : undefined;
+  let logs: HeldLogs | undefined;
+  let stopWatching: (() => void) | undefined;
   try {
+    logs = new HeldLogs(session, plan.stdio);
+    if (isWork && spec.idleMs) stopWatching = stopWhenIdle(session, scope, logs, spec.idleMs);
     return await runStep(session, request);
   } finally {
     stopWatching?.();
     scope.dispose();
+    await logs?.release();
   }
 }
 
-function stopWhenIdle(session: Session, scope: Scope, { stdout = "", stderr = "" }: Stdio, idleMs: number): () => void {
-  let size = 0;
-  let lastOutputAt = session.now();
+function stopWhenIdle(session: Session, scope: Scope, logs: HeldLogs, idleMs: number): () => void {
+  let latest = { bytes: 0, at: session.now() };
   return onHeartbeat(() => {
-    const [earlier, now] = [size, session.now()];
-    size = sizeOf(stdout) + sizeOf(stderr);
-    if (size !== earlier) lastOutputAt = now;
-    if (now - lastOutputAt >= idleMs) scope.end({ reason: "idle", detail: `no output for ${formatDuration(idleMs)}` });
+    const current = { bytes: logs.bytes, at: session.now() };
+    if (current.bytes !== latest.bytes) latest = current;
+    if (current.at - latest.at < idleMs) return;
+    scope.end({ reason: "idle", detail: `no output for ${formatDuration(idleMs)}` });
   });
 }

@@ -4,7 +4,7 @@ import { OmaError } from "../errors";
 import type { Check, CheckResult, TaskSpec } from "../session/events";
 import { LOGS } from "../session/locations";
 import { randomId } from "../session/names";
-import type { Session } from "../session/session";
+import type { Fact, Session } from "../session/session";
 import type { TaskRecord } from "../session/state";
 import { TASK_CANCELLED } from "../session/stops";
 import { SessionView } from "../session/view";
@@ -28,7 +28,7 @@ export function claimPathOf(session: Session, runId: string): string {
 /** Returns the run's id. It counts as a spawn. */
 export async function beginRun(session: Session, spec: TaskSpec): Promise<string> {
   const run = `${session.id}.${randomId(12)}`;
-  const facts: Parameters<typeof admitOrRefuse>[1] = () => {
+  const facts = (): Fact[] => {
     const earlier = session.state.tasks.get(spec.id);
     const busy = earlier && whyBusy(new SessionView(session.folder, session.state), earlier);
     if (busy) throw new OmaError(`cannot begin task ${spec.id}: ${busy}`);
@@ -51,25 +51,22 @@ export function findRun(session: Session, runId: string): TaskRecord {
   return task;
 }
 
+export interface RecordedCheck extends CheckRun {
+  record: CheckResult;
+}
+
 /** Runs them all, in order, unless the session stops. */
-export async function verifyRun(
-  session: Session,
-  task: TaskRecord,
-  checks: Check[],
-): Promise<(CheckRun & { record: CheckResult })[]> {
+export async function verifyRun(session: Session, task: TaskRecord, checks: Check[]): Promise<RecordedCheck[]> {
   const { spec } = task;
   const scope = session.scope.child();
   const unbind = session.bindTask(spec.id, scope);
   const attempt = { session, spec, scope, number: task.attempts, cwd: spec.workspace };
-  const runs: (CheckRun & { record: CheckResult })[] = [];
+  const runs: RecordedCheck[] = [];
   for (const check of checks) {
-    const startedAt = session.now();
+    const opening = { checkId: check.id ?? null, command: [check.command].flat(), startedAt: session.now() };
     const run = await runCheck(attempt, check, `verify-${randomId(6)}.log`);
-    const [command, { cwd }, { exitCode }] = [[check.command].flat(), run, run.result];
-    runs.push({
-      ...run,
-      record: { checkId: check.id ?? null, command, cwd, startedAt, finishedAt: session.now(), exitCode },
-    });
+    const record = { ...opening, finishedAt: session.now(), cwd: run.cwd, exitCode: run.result.exitCode };
+    runs.push({ ...run, record });
     if (run.result.stop) break;
   }
   unbind();
@@ -81,7 +78,9 @@ export async function verifyRun(
 }
 
 export async function finishRun(session: Session, runId: string, claim: Claim): Promise<Verdict> {
-  const now = await fingerprint(findRun(session, runId).spec.workspace, claim.path);
+  const { workspace } = findRun(session, runId).spec;
+  // A claim in the workspace may have been written before the checks, or after them.
+  const now = await Promise.all([fingerprint(workspace), fingerprint(workspace, claim.path)]);
   let verdict!: Verdict;
   await admitOrRefuse(session, () => {
     const task = findRun(session, runId);

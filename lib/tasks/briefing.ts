@@ -1,6 +1,6 @@
 import { formatDuration, formatInstant } from "../config/time";
 import { readTail } from "./logs";
-import type { Verdict } from "./verdict";
+import type { Failure } from "./verdict";
 
 const FEEDBACK_BYTES = 16 * 1024;
 
@@ -9,19 +9,20 @@ export interface Situation {
   /** Infinite if there is none. */
   deadline: number;
   continues: boolean;
-  lastFailure?: Verdict;
+  lastFailure?: Failure;
 }
 
 /** The user's prompt comes first and unchanged, so that a leading slash command still works. */
 export function brief(prompt: string, { now, deadline, continues, lastFailure }: Situation): string {
   const notes: string[] = [];
-  if (continues) notes.push("Your work on this task was cut short. See what is already done, and go on from there.");
   if (lastFailure) {
     const output = readTail(lastFailure.log, FEEDBACK_BYTES).replaceAll("\0", "").trimEnd();
     notes.push(
       `An earlier attempt at this task failed: ${lastFailure.reason}. Its changes are still in the workspace.`,
     );
     if (output) notes.push(`The output was:\n${output}`);
+  } else if (continues) {
+    notes.push("Your work on this task was cut short. See what is already done, and go on from there.");
   }
   if (Number.isFinite(deadline)) {
     const [left, until] = [formatDuration(deadline - now), formatInstant(deadline)];

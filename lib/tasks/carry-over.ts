@@ -57,10 +57,9 @@ function copyTasks(old: SessionState, specs: TaskSpec[], oldFolder: string): Fac
   const bySettings = new Map<JobSettings | undefined, TaskSpec[]>();
   for (const spec of specs) {
     const { settings, attempts = 0 } = old.tasks.get(spec.id) ?? {};
-    bySettings
-      .set(settings, bySettings.get(settings) ?? [])
-      .get(settings)
-      ?.push(attempts > 0 ? { ...spec, triedBefore: true } : spec);
+    const group = bySettings.get(settings) ?? [];
+    group.push(attempts > 0 ? { ...spec, triedBefore: true } : spec);
+    bySettings.set(settings, group);
   }
   return [
     ...[...bySettings].map(([settings = {}, group]): Fact => ({ type: "tasks", settings, specs: group })),

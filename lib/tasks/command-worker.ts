@@ -2,7 +2,7 @@ import type { Sharing } from "../process/keeper";
 import type { Command } from "../process/program";
 import type { Stdio } from "../process/protocol";
 import { type Attempt, fileOf, runAttemptStep, unattended, workScope } from "./attempt";
-import { judgeStep, type Verdict } from "./verdict";
+import { type Failure, judgeStep, type Verdict } from "./verdict";
 import type { Worker } from "./worker";
 
 /** For a command whose input and output do not go the usual way, to its log. */
@@ -17,7 +17,7 @@ export class CommandWorker implements Worker {
     readonly wiring: Wiring = { stdio: unattended },
   ) {}
 
-  async work(attempt: Attempt, lastFailure?: Verdict): Promise<Verdict> {
+  async work(attempt: Attempt, lastFailure?: Failure): Promise<Verdict> {
     const stdio = this.wiring.stdio(fileOf(attempt, "command.log"));
     const env = { OMA_ATTEMPT: String(attempt.number), OMA_LAST_FAILURE_LOG: lastFailure?.log };
     const plan = { kind: "command", command: this.command, env, stdio, sharing: this.wiring.sharing } as const;

@@ -22,11 +22,11 @@ export function readClaim(path: string): Claim {
   return { ...new UserFile(path).validate(claimSchema), path: resolve(path) };
 }
 
-/** `completed` needs the checks to have passed on the workspace as it now stands. */
+/** `completed` needs the checks to have passed on the workspace as it now stands, which any of `fingerprints` shows. */
 export function judgeClaim(
   claim: Claim,
   { spec, checks }: Pick<TaskRecord, "spec" | "checks">,
-  fingerprint: string,
+  fingerprints: string[],
 ): Verdict {
   const not = (outcome: Outcome, reason: string): Verdict => ({ outcome, reason, exitCode: EXIT.failed });
   if (claim.status === "failed" || claim.status === "blocked")
@@ -38,7 +38,7 @@ export function judgeClaim(
   for (const check of latest.values()) {
     const name = `the check \`${describeCommand(check.command)}\``;
     if (check.exitCode !== 0) return not("failed", `${name} exited with ${check.exitCode}`);
-    if (check.fingerprint !== fingerprint)
+    if (!fingerprints.includes(check.fingerprint))
       return not("failed", `${name} is older than the last change to the workspace`);
   }
   const skipped = spec.checks?.find(({ command, cwd }) => !latest.has(keyOf(command, cwd)));

@@ -20,7 +20,7 @@ export interface Job {
 export interface RunOptions {
   config: Config;
   wiring?: Wiring;
-  maxAttempts?: (spec: TaskSpec) => number;
+  historyOf?: TaskContext["historyOf"];
 }
 
 export type Verdicts = Map<string, Verdict>;
@@ -41,7 +41,7 @@ export async function runJob(session: Session, { specs, settings }: Job, options
   await runGraph(specs, settings.concurrency ?? DEFAULT_CONCURRENCY, async (spec) => {
     const obstacle = findObstacle(spec);
     if (obstacle) recordFinish(session, spec.id, obstacle);
-    const verdict = obstacle ?? (await runTask({ ...context, maxAttempts: options.maxAttempts?.(spec) }, spec));
+    const verdict = obstacle ?? (await runTask(context, spec));
     verdicts.set(spec.id, verdict);
     // A cap lets running agents finish.
     if (settings.failFast && !obstacle && verdict.outcome !== "completed" && verdict.outcome !== "quota") {
@@ -57,7 +57,7 @@ export async function runJob(session: Session, { specs, settings }: Job, options
 async function createContext(
   session: Session,
   specs: TaskSpec[],
-  { config, wiring }: RunOptions,
+  { config, wiring, historyOf }: RunOptions,
 ): Promise<TaskContext> {
   const agents = specs.some((spec) => spec.run === undefined) ? await import("./agent-worker") : undefined;
   const worktrees = specs.some((spec) => spec.isolated) ? await import("./worktree") : undefined;
@@ -65,6 +65,7 @@ async function createContext(
     session,
     scope: session.scope.child(),
     setups: new WorkspaceSetups(),
+    historyOf,
     createWorker: (spec) =>
       spec.run === undefined && agents
         ? new agents.AgentWorker(spec, config, session.state.tasks.get(spec.id)?.conversation)

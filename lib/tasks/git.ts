@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { resolve } from "node:path";
 import { findProgram } from "../process/program";
 import { NULL_DEVICE } from "./logs";
 
@@ -35,14 +36,16 @@ export interface Checkout {
   repository: string;
   /** Of the folder asked about, within the repository. */
   prefix: string;
+  /** The `.git` folder that all its worktrees share. */
+  commonFolder: string;
   head: string;
 }
 
 /** Nothing outside a repository, or before its first commit. */
 export async function findCheckout(folder: string): Promise<Checkout | undefined> {
-  const answer = await askGit(folder, "rev-parse", "--show-toplevel", "--show-prefix", "HEAD");
-  const [repository, prefix = "", head] = answer?.split("\n") ?? [];
-  return repository && head ? { repository, prefix, head } : undefined;
+  const answer = await askGit(folder, "rev-parse", "--show-toplevel", "--show-prefix", "--git-common-dir", "HEAD");
+  const [repository, prefix = "", common = "", head] = answer?.split("\n") ?? [];
+  return repository && head ? { repository, prefix, commonFolder: resolve(folder, common), head } : undefined;
 }
 
 export async function hasUncommittedChanges(folder: string): Promise<boolean> {

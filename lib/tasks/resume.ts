@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Config } from "../config/config";
+import { requireFolder } from "../config/project";
 import { stopTrees } from "../session/cancel";
 import type { JobSettings, TaskSpec } from "../session/events";
 import type { Journal } from "../session/journal";
@@ -12,9 +13,11 @@ import { findVendor } from "../vendors/registry";
 import { AgentStream } from "./agent-stream";
 import { admitOrRefuse } from "./claim";
 import type { Job } from "./engine";
+import { stderrLogOf } from "./logs";
 import { Preflight } from "./preflight";
 import { type Surroundings, specFromPlan } from "./prepare";
 import { type Decision, planResume, type ResumeRules } from "./resume-plan";
+import type { Failure } from "./verdict";
 
 /** The journal's tasks, with what the plan now says of them, and then the plan's that were never started. */
 export function resumableSpecs(state: SessionState, surroundings: Surroundings): TaskSpec[] {
@@ -27,6 +30,35 @@ export function resumableSpecs(state: SessionState, surroundings: Surroundings):
   });
   const unstarted = [...planned.keys()].filter((id) => !state.tasks.has(id));
   return [...recorded, ...unstarted.map((id) => specFromPlan(id, undefined, surroundings))];
+}
+
+/** What a resume would do as things stand. Throws if that cannot run here, so that nothing is claimed or moved. */
+export function forecastResume(
+  view: SessionView,
+  surroundings: Surroundings,
+  rules: ResumeRules,
+): { decisions: Decision[]; notices: string[] } {
+  const decisions = planResume(view, resumableSpecs(view.state, surroundings), { ...rules, assumeReclaimed: true });
+  const preflight = new Preflight(surroundings.config);
+  for (const spec of readySpecs(decisions)) {
+    requireFolder(spec.workspace, `the workspace of task ${spec.id}`);
+    preflight.checkVendors(spec);
+  }
+  return { decisions, notices: preflight.notices };
+}
+
+function readySpecs(decisions: Decision[]): TaskSpec[] {
+  return decisions.filter(({ status }) => status === "ready").map(({ spec }) => spec);
+}
+
+/** Why a task's work or check last failed, if that is how it ended. */
+export function lastFailureOf({ folder, state }: SessionView, id: string): Failure | undefined {
+  const { finish, trees = [] } = state.tasks.get(id) ?? {};
+  const { step, log } = trees.at(-1)?.start ?? {};
+  const hasFailed = finish?.outcome === "failed" || finish?.outcome === "partial";
+  if (!hasFailed || step === "setup" || step === "git") return undefined;
+  const output = log && join(folder, step === "agent" ? stderrLogOf(log) : log);
+  return { reason: finish.reason, log: output };
 }
 
 /** Stops what dead commands have left running. A task is claimed only once its last tree is confirmed empty. */
@@ -44,21 +76,16 @@ export async function claimUnfinished(
   session: Session,
   surroundings: Surroundings,
   rules: ResumeRules,
-): Promise<{ job: Job; decisions: Decision[]; notices: string[] }> {
+): Promise<{ job: Job; decisions: Decision[] }> {
   if (!session.scope.stop) await reclaim(session.parts.journal);
-  const preflight = new Preflight(surroundings.config);
   let decisions: Decision[] = [];
   let job: Job = { specs: [], settings: {} };
   let crashed: string[] = [];
   await admitOrRefuse(session, () => {
     const { state, ownerId: owner } = session;
-    decisions = planResume(
-      new SessionView(session.folder, state, session.now()),
-      resumableSpecs(state, surroundings),
-      rules,
-    );
-    const specs = decisions.filter(({ status }) => status === "ready").map(({ spec }) => spec);
-    for (const spec of specs) preflight.checkVendors(spec);
+    const view = new SessionView(session.folder, state, session.now());
+    decisions = planResume(view, resumableSpecs(state, surroundings), rules);
+    const specs = readySpecs(decisions);
     const known = specs.flatMap(({ id }) => state.tasks.get(id) ?? []);
     const settings: JobSettings =
       known.findLast((task) => task.settings.setup)?.settings ?? known.at(-1)?.settings ?? {};
@@ -71,7 +98,7 @@ export async function claimUnfinished(
   });
   for (const id of crashed) await readUnseenOutput(session, id, surroundings.config);
   await session.flush();
-  return { job, decisions, notices: preflight.notices };
+  return { job, decisions };
 }
 
 /** A crashed oma may have died before it saw the conversation's id, or the latest usage. */

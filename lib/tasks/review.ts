@@ -13,17 +13,29 @@ export interface ReviewRequest {
   request?: string;
 }
 
+export interface Review {
+  prompt: string;
+  notice?: string;
+}
+
 /** The diff goes into the prompt, because in its read-only mode not every vendor has a shell in which to run git. */
-export async function reviewPrompt(review: ReviewRequest): Promise<string> {
+export async function prepareReview(review: ReviewRequest): Promise<Review> {
   const { workspace, uncommitted, base, request = DEFAULT_REQUEST } = review;
   if ((await askGit(workspace, "rev-parse", "--git-dir")) === undefined) {
     throw new OmaError(`a review needs git and a repository; ${workspace} is not in one`);
   }
   const isOfWorkingTree = uncommitted && base === undefined;
   const changes = isOfWorkingTree ? await uncommittedChanges(workspace) : await committedChanges(workspace, base);
-  const cut = changes.length > MAX_DIFF_LENGTH ? "\n[The diff is cut here. Read the remaining files yourself.]" : "";
-  const subject = isOfWorkingTree ? "uncommitted" : "committed";
-  return `${request}\n\nReview these ${subject} changes. Change no file.\n\n${changes.slice(0, MAX_DIFF_LENGTH) || "(git shows none.)"}${cut}`;
+  const subject = isOfWorkingTree ? "uncommitted changes" : "committed changes";
+  const prompt = `${request}\n\nReview these ${subject}. Change no file.\n\n${fitted(changes)}`;
+  if (changes !== "") return { prompt };
+  const hint = isOfWorkingTree ? "; --no-uncommitted reviews the last commit" : "";
+  return { prompt, notice: `git shows no ${subject} in ${workspace}${hint}` };
+}
+
+function fitted(changes: string): string {
+  if (changes.length <= MAX_DIFF_LENGTH) return changes || "(git shows none.)";
+  return `${changes.slice(0, MAX_DIFF_LENGTH)}\n[The diff is cut here. Read the remaining files yourself.]`;
 }
 
 async function committedChanges(workspace: string, base: string | undefined): Promise<string> {

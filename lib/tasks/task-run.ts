@@ -7,7 +7,7 @@ import type { Session } from "../session/session";
 import type { Attempt } from "./attempt";
 import { runChecks } from "./checks";
 import type { WorkspaceSetups } from "./setup";
-import { COMPLETED, stopped, type Verdict } from "./verdict";
+import { COMPLETED, type Failure, stopped, type Verdict } from "./verdict";
 import type { Work, Worker } from "./worker";
 import type { TaskWorktree } from "./worktree";
 
@@ -19,10 +19,16 @@ export interface TaskContext {
   /** The job's. */
   scope: Scope;
   setups: WorkspaceSetups;
-  /** In all, earlier commands' included. */
-  maxAttempts?: number;
   createWorker(spec: TaskSpec): Worker;
   createWorktree?: (spec: TaskSpec, scope: Scope) => TaskWorktree;
+  historyOf?: (spec: TaskSpec) => History;
+}
+
+/** What earlier commands mean for a task that is resumed. */
+export interface History {
+  /** In all, theirs included. */
+  maxAttempts?: number;
+  lastFailure?: Failure;
 }
 
 /** Worktree > (setup > agent or command > checks > back-off)* > commit. Records how it ended, and never throws. */
@@ -34,10 +40,10 @@ export async function runTask(context: TaskContext, spec: TaskSpec): Promise<Ver
   let worker: Worker | undefined;
   let verdict: Verdict;
   try {
-    const early = scope.check();
+    worker = context.createWorker(spec);
+    const early = scope.check() ?? worker.foreseeRefusal?.(session);
     verdict = early ? stopped(early, "(before it started)") : ((await worktree?.prepare()) ?? COMPLETED);
     if (verdict.outcome === "completed") {
-      worker = context.createWorker(spec);
       verdict = await runAttempts(context, worker, { session, spec, scope, cwd: worktree?.cwd ?? spec.workspace });
     }
     if (verdict.outcome === "completed" && worktree) verdict = await worktree.commit(verdict);
@@ -70,54 +76,49 @@ function taskScope({ session, scope }: TaskContext, { id, timeoutMs }: TaskSpec)
 
 async function runAttempts(context: TaskContext, worker: Worker, task: Omit<Attempt, "number">): Promise<Verdict> {
   const { session, spec, scope } = task;
-  let number = session.state.tasks.get(spec.id)?.attempts ?? 0;
-  let lastFailure: Verdict | undefined;
-  for (let retries = 0; ; ) {
-    const verdict = await runAttempt(context, worker, { ...task, number: ++number }, lastFailure);
-    const reason = verdict.reason ?? "";
+  let { maxAttempts = Infinity, lastFailure } = context.historyOf?.(spec) ?? {};
+  let retries = 0;
+  for (let number = (session.state.tasks.get(spec.id)?.attempts ?? 0) + 1; ; number++) {
+    const attempt = { ...task, number };
+    const setup = await context.setups.ensure(attempt);
+    const isSetUp = setup.outcome === "completed";
+    const verdict: Work = isSetUp ? await workAndCheck(worker, attempt, lastFailure) : setup;
+    const { reason = "", log } = verdict;
     if (verdict.startsOver) {
       session.record({ type: "backoff", task: spec.id, ms: 0, reason });
       continue;
     }
-    if (!verdict.retriable || retries >= (spec.retries ?? 0) || number >= (context.maxAttempts ?? Infinity))
-      return verdict;
+    if (!verdict.retriable || retries >= (spec.retries ?? 0) || number >= maxAttempts) return verdict;
 
-    lastFailure = verdict;
-    const ms = backoffMs(spec.backoffMs ?? DEFAULT_BACKOFF_MS, retries++);
-    session.record({ type: "backoff", task: spec.id, ms, reason });
-    await scope.sleep(ms);
-    const stop = scope.check();
-    if (stop) return { ...stopped(stop, `(before a retry; ${reason})`), log: verdict.log };
+    if (isSetUp) lastFailure = verdict;
+    const refusal = worker.foreseeRefusal?.(session);
+    if (!refusal) await backOff(attempt, retries++, reason);
+    const stop = scope.check() ?? refusal;
+    if (stop) return { ...stopped(stop, `(before a retry; ${reason})`), log };
   }
+}
+
+function backOff({ session, spec, scope }: Attempt, earlierRetries: number, reason: string): Promise<void> {
+  const ms = backoffMs(spec.backoffMs ?? DEFAULT_BACKOFF_MS, earlierRetries);
+  session.record({ type: "backoff", task: spec.id, ms, reason });
+  return scope.sleep(ms);
 }
 
 export function backoffMs(firstMs: number, earlierRetries: number): number {
   return Math.max(firstMs, Math.min(firstMs * 2 ** earlierRetries, LONGEST_DOUBLED_BACKOFF_MS));
 }
 
-async function runAttempt(
-  context: TaskContext,
-  worker: Worker,
-  attempt: Attempt,
-  lastFailure?: Verdict,
-): Promise<Work> {
-  const setup = await context.setups.ensure(attempt);
-  if (setup.outcome !== "completed") return setup;
-
+/** The checks also have the last word on work that was partial, or that the reserve cut short. */
+async function workAndCheck(worker: Worker, attempt: Attempt, lastFailure?: Failure): Promise<Work> {
   const work = await worker.work(attempt, lastFailure);
-  const ranOutOfTime = work.stop?.reason === "reserve";
+  const ranOutOfTime = work.stop?.reason === "reserve" && work.wasUnderWay;
   const isCheckable = work.outcome === "completed" || work.outcome === "partial" || ranOutOfTime;
   if (!isCheckable || !attempt.spec.checks?.length) return work;
 
   const checked = await runChecks(attempt);
-  if (checked.outcome === "completed")
-    return { ...checked, reason: ranOutOfTime ? `${work.reason}; they passed` : undefined };
+  if (checked.outcome === "completed") {
+    return ranOutOfTime ? { ...checked, reason: `${work.reason}; they passed` } : checked;
+  }
   if (work.outcome === "completed" || checked.stop) return checked;
-  return {
-    ...checked,
-    ...work,
-    reason: `${checked.reason}; ${work.reason}`,
-    log: checked.log,
-    retriable: !ranOutOfTime,
-  };
+  return { ...work, reason: `${checked.reason}; ${work.reason}`, log: checked.log, retriable: !ranOutOfTime };
 }

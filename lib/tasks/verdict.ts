@@ -9,6 +9,8 @@ export interface Verdict {
   exitCode: number;
   reason?: string;
   stop?: Stop;
+  /** The stop came after the step had started. */
+  wasUnderWay?: boolean;
   /** Whether another attempt might end differently. */
   retriable?: boolean;
   /** Nothing went wrong but that the command exited with a code other than 0. */
@@ -16,6 +18,9 @@ export interface Verdict {
   /** The output that explains a failure. */
   log?: string;
 }
+
+/** What the next attempt is told of the last. */
+export type Failure = Pick<Verdict, "reason" | "log">;
 
 export const COMPLETED: Verdict = { outcome: "completed", exitCode: EXIT.ok };
 
@@ -40,7 +45,7 @@ export function judgeStep(result: StepResult, what: string, log?: string): Verdi
   const retriable = started && survivors.length === 0;
   if (stop) {
     const verdict = stopped(stop, `(${started ? "during" : "before"} ${what})`);
-    return { ...verdict, retriable: verdict.retriable && retriable, log };
+    return { ...verdict, retriable: verdict.retriable && retriable, wasUnderWay: started, log };
   }
   if (exitCode === 0 || result.overstayed) return COMPLETED;
   const reason = error ? (started ? `${what}: ${error}` : error) : `${what} exited with ${exitCode}`;

@@ -1,5 +1,7 @@
+import type { Session } from "../session/session";
+import type { Stop } from "../session/stops";
 import type { Attempt } from "./attempt";
-import type { Verdict } from "./verdict";
+import type { Failure, Verdict } from "./verdict";
 
 export interface Work extends Verdict {
   /** The next attempt differs in kind, as with another vendor, so it is no retry and needs no back-off. */
@@ -10,5 +12,7 @@ export interface Work extends Verdict {
 export interface Worker {
   /** The file that holds the latest final answer. */
   answer?: string;
-  work(attempt: Attempt, lastFailure?: Verdict): Promise<Work>;
+  /** Why the next attempt would not be admitted, so that no worktree, setup or back-off is spent on it. */
+  foreseeRefusal?(session: Session): Stop | undefined;
+  work(attempt: Attempt, lastFailure?: Failure): Promise<Work>;
 }

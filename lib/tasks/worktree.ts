@@ -1,19 +1,20 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { tryLock } from "../process/file-lock";
+import { pollUntil } from "../process/wait";
 import type { TaskSpec, Worktree } from "../session/events";
 import { LOGS, PRIVATE_FOLDER, userStateFolder } from "../session/locations";
 import type { Scope } from "../session/scope";
 import type { Session } from "../session/session";
 import { runStep } from "../session/step";
 import { unattended } from "./attempt";
-import { askGit, findCheckout, GIT, WITHOUT_GIT_LOCATION } from "./git";
+import { askGit, type Checkout, findCheckout, GIT, WITHOUT_GIT_LOCATION } from "./git";
 import { lastLine, readTail } from "./logs";
-import { blocked, COMPLETED, judgeStep, type Verdict } from "./verdict";
+import { blocked, COMPLETED, judgeStep, stopped, type Verdict } from "./verdict";
 
 const FALLBACK_AUTHOR = ["-c", "user.name=oma", "-c", "user.email=oma@localhost"];
-
-/** git's bookkeeping of worktrees is not safe against two additions at once. */
-let lastAddition: Promise<unknown> = Promise.resolve();
+const LOG_TAIL_BYTES = 1024;
+const ADDITION_MUTEX = "oma-worktree-mutex";
 
 /** A task's own checkout, on its own branch. Nothing here deletes one. */
 export class TaskWorktree {
@@ -29,36 +30,17 @@ export class TaskWorktree {
 
   /** Creates it, or finds it again, and merges in the branches of the tasks that it needs. */
   async prepare(): Promise<Verdict> {
-    const { session, spec } = this;
-    const checkout = await findCheckout(spec.workspace);
-    if (!checkout) return blocked(`${spec.workspace} is not in a git repository with a commit`);
-    const { repository, prefix, head: base } = checkout;
-
-    const recorded = session.state.tasks.get(spec.id)?.worktree;
-    // The uid keeps apart sessions of one name in different projects.
-    const home = join(
-      userStateFolder(),
-      "worktrees",
-      `${basename(repository)}-${session.state.header?.uid.slice(0, 8)}`,
-    );
-    const worktree = recorded ?? {
-      path: join(home, spec.id),
-      branch: `oma/${session.id}/${spec.id}`,
-      repository,
-      base,
-    };
+    const checkout = await findCheckout(this.spec.workspace);
+    if (!checkout) return blocked(`${this.spec.workspace} is not in a git repository with a commit`);
+    const recorded = this.session.state.tasks.get(this.spec.id)?.worktree;
+    const worktree = recorded ?? this.#locate(checkout);
     if (!existsSync(join(worktree.path, ".git"))) {
-      const hasBranch =
-        (await askGit(repository, "show-ref", "--verify", `refs/heads/${worktree.branch}`)) !== undefined;
-      if (hasBranch && !recorded)
-        return blocked(`the branch ${worktree.branch} exists already, and is not this task's`);
-      if (!recorded) session.record({ type: "worktree", task: spec.id, worktree });
-      const added = await this.#add(worktree, hasBranch);
+      const added = await this.#oneAtATime(checkout, () => this.#add(worktree, { isNew: !recorded }));
       if (added.outcome !== "completed") return added;
     }
     this.#worktree = worktree;
     const merged = await this.#mergeNeeds(worktree);
-    this.cwd = resolve(worktree.path, prefix);
+    this.cwd = resolve(worktree.path, checkout.prefix);
     mkdirSync(this.cwd, { recursive: true });
     return merged;
   }
@@ -89,12 +71,33 @@ export class TaskWorktree {
     return changed === undefined ? undefined : [changed.trim(), added].filter(Boolean).join(", ") || "no changes";
   }
 
-  #add({ path, branch, repository, base }: Worktree, hasBranch: boolean): Promise<Verdict> {
+  #locate({ repository, head: base }: Checkout): Worktree {
+    const { session, spec } = this;
+    // The uid keeps apart sessions of one name in different projects.
+    const home = `${basename(repository)}-${session.state.header?.uid.slice(0, 8)}`;
+    const path = join(userStateFolder(), "worktrees", home, spec.id);
+    return { path, branch: `oma/${session.id}/${spec.id}`, repository, base };
+  }
+
+  /** One `git worktree add` fails if it sees another's half-written entry, whichever command that belongs to. */
+  async #oneAtATime({ commonFolder }: Checkout, add: () => Promise<Verdict>): Promise<Verdict> {
+    const mutex = openSync(join(commonFolder, ADDITION_MUTEX), "a+");
+    try {
+      await pollUntil(() => this.scope.stop !== undefined || tryLock(mutex, "exclusive"), Infinity);
+      return this.scope.stop ? stopped(this.scope.stop, "(before it started)") : await add();
+    } finally {
+      closeSync(mutex);
+    }
+  }
+
+  async #add(worktree: Worktree, { isNew }: { isNew: boolean }): Promise<Verdict> {
+    const { path, branch, repository, base } = worktree;
+    const hasBranch = (await askGit(repository, "show-ref", "--verify", `refs/heads/${branch}`)) !== undefined;
+    if (isNew && hasBranch) return blocked(`the branch ${branch} exists already, and is not this task's`);
+    if (isNew) this.session.record({ type: "worktree", task: this.spec.id, worktree });
     mkdirSync(dirname(path), PRIVATE_FOLDER);
     const target = hasBranch ? ["--force", path, branch] : ["-b", branch, path, base];
-    const addition = lastAddition.then(() => this.#git(repository, "worktree", "add", "--quiet", ...target));
-    lastAddition = addition;
-    return addition;
+    return this.#git(repository, "worktree", "add", "--quiet", ...target);
   }
 
   async #mergeNeeds({ path, repository }: Worktree): Promise<Verdict> {
@@ -129,15 +132,11 @@ export class TaskWorktree {
     const log = join(session.folder, LOGS, `${spec.id}.git.log`);
     // If an agent has removed `.git`, git must not settle on a repository further up.
     const env = { ...WITHOUT_GIT_LOCATION, GIT_CEILING_DIRECTORIES: dirname(cwd) };
-    const request = { kind: "git", task: spec.id, cwd, env, scope } as const;
-    const verdict = judgeStep(
-      await runStep(session, { ...request, command: [...GIT, ...words], stdio: unattended(log) }),
-      "git",
-      log,
-    );
-    return verdict.outcome === "failed"
-      ? { ...verdict, reason: `${verdict.reason}: ${lastLine(readTail(log, 1024))}` }
-      : verdict;
+    const [command, stdio] = [[...GIT, ...words], unattended(log)];
+    const result = await runStep(session, { kind: "git", task: spec.id, command, cwd, env, stdio, scope });
+    const verdict = judgeStep(result, "git", log);
+    if (verdict.outcome !== "failed") return verdict;
+    return { ...verdict, reason: `${verdict.reason}: ${lastLine(readTail(log, LOG_TAIL_BYTES))}` };
   }
 }
 

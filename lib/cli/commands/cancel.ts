@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { EXIT } from "../../errors";
 import { cancel } from "../../session/cancel";
+import { readSession } from "../../session/journal";
 import { folderOfSession, onRun } from "../command";
 import { describeProcesses } from "../messages";
 import { addReportOptions, type ReportFlags } from "../options";
@@ -15,14 +16,16 @@ export function define(command: Command): void {
 }
 
 async function cancelCommand(flags: ReportFlags, sessionId: string, taskId: string | undefined): Promise<number> {
-  const survivors = await cancel(folderOfSession(flags, sessionId), taskId);
+  const folder = folderOfSession(flags, sessionId);
+  const success =
+    taskId === undefined ? `session ${sessionId} is closed, and nothing is left running` : describeEnd(folder, taskId);
+  const survivors = await cancel(folder, taskId);
   if (flags.json) printJson({ sessionId, taskId: taskId ?? null, survivors });
-  if (survivors.length > 0) say(`could not stop ${describeProcesses(survivors)}`);
-  else
-    say(
-      taskId === undefined
-        ? `session ${sessionId} is closed, and nothing is left running`
-        : `task ${taskId} is stopped`,
-    );
+  say(survivors.length > 0 ? `could not stop ${describeProcesses(survivors)}` : success);
   return survivors.length > 0 ? EXIT.error : EXIT.ok;
+}
+
+function describeEnd(folder: string, taskId: string): string {
+  const outcome = readSession(folder).tasks.get(taskId)?.finish?.outcome;
+  return outcome ? `task ${taskId} had already ended as ${outcome}` : `task ${taskId} is stopped`;
 }

@@ -1,22 +1,22 @@
-import { basename } from "node:path";
 import type { Command } from "commander";
 import { LIMITS } from "../../config/limits";
-import { EXIT, OmaError } from "../../errors";
+import { EXIT } from "../../errors";
+import type { TaskSpec } from "../../session/events";
 import { readSession } from "../../session/journal";
 import { findSessionFolder } from "../../session/locations";
 import { checkName } from "../../session/names";
-import { exitCodeOf } from "../../session/stops";
+import type { Session } from "../../session/session";
 import { SessionView } from "../../session/view";
 import { carryOver, checkMovable } from "../../tasks/carry-over";
-import type { Surroundings } from "../../tasks/prepare";
-import { claimUnfinished, resumableSpecs } from "../../tasks/resume";
-import { attemptLimit, type Decision, planResume } from "../../tasks/resume-plan";
+import { Refusal } from "../../tasks/claim";
+import { claimUnfinished, forecastResume, lastFailureOf } from "../../tasks/resume";
+import { attemptLimit, type Decision } from "../../tasks/resume-plan";
+import type { History } from "../../tasks/task-run";
 import { type JobFlags, runClaimed, summarise, surroundingsOf } from "../agent-job";
 import { onRun } from "../command";
-import { freshBudgetLine } from "../messages";
 import { addBudgetOptions, addReportOptions, wholeNumber } from "../options";
 import { printJson, say } from "../output";
-import { loadSetting, openRequest, supervise } from "../supervise";
+import { loadSetting, openRequest, supervise, withWayForward } from "../supervise";
 
 interface ResumeFlags extends JobFlags {
   dryRun?: boolean;
@@ -40,49 +40,45 @@ export function define(command: Command): void {
 }
 
 async function resume(flags: ResumeFlags, id: string): Promise<number> {
+  const { as, maxAttempts } = flags;
   const setting = await loadSetting(flags);
-  const folder = findSessionFolder(setting.project, id);
   const surroundings = surroundingsOf(setting, id);
-  const view = new SessionView(folder, readSession(folder));
-  if (flags.as !== undefined) checkMovable(view, checkName(flags.as, "--as"));
-  if (flags.dryRun) return dryRun(view, surroundings, flags);
+  const folder = findSessionFolder(setting.project, id);
+  const before = new SessionView(folder, readSession(folder));
+  if (as !== undefined) checkMovable(before, checkName(as, "--as"));
+  else if (before.closure) throw withWayForward(new Refusal(id, before.closure), before.state);
 
-  const target = flags.as === undefined ? { folder } : { id: flags.as };
-  let decisions: Decision[] = [];
-  const { session, exitCode } = await supervise(
-    { ...openRequest("agent resume", setting, flags), ...target },
-    async (session) => {
-      if (flags.as !== undefined) await carryOver(folder, session, surroundings);
-      const claimed = await claimUnfinished(session, surroundings, flags);
-      decisions = claimed.decisions;
-      for (const notice of claimed.notices) say(notice);
-      for (const { spec, status, reason } of decisions.filter(isHeldBack)) say(`[${spec.id}] ${status}: ${reason}`);
-      const options = {
-        config: setting.config,
-        own: false,
-        maxAttempts: (spec: Decision["spec"]) => attemptLimit(spec, flags),
-      };
-      return (await runClaimed(session, claimed.job, options)) || (decisions.some(isHeldBack) ? EXIT.failed : EXIT.ok);
-    },
-  );
+  const forecast = forecastResume(before, surroundings, { maxAttempts, freshBudget: as !== undefined });
+  for (const notice of forecast.notices) say(notice);
+  let { decisions } = forecast;
+  if (flags.dryRun) {
+    printJson({ sessionId: as ?? id, ok: !decisions.some(isHeldBack), tasks: decisions.map(rowOf) });
+    return EXIT.ok;
+  }
 
+  const request = { ...openRequest("agent resume", setting, flags), ...(as === undefined ? { folder } : { id: as }) };
+  const historyOf = (spec: TaskSpec): History => ({
+    maxAttempts: attemptLimit(spec, flags),
+    lastFailure: lastFailureOf(before, spec.id),
+  });
+  const { session, exitCode } = await supervise(request, async (session) => {
+    if (as !== undefined) await carryOver(folder, session, surroundings);
+    const claimed = await claimUnfinished(session, surroundings, flags);
+    decisions = claimed.decisions;
+    const heldBack = decisions.filter(isHeldBack);
+    for (const { spec, status, reason } of heldBack) say(`[${spec.id}] ${status}: ${reason}`);
+    const exitCode = await runClaimed(session, claimed.job, { config: setting.config, own: false, historyOf });
+    return exitCode === EXIT.ok && heldBack.length > 0 ? EXIT.failed : exitCode;
+  });
+  report(session, decisions, exitCode);
+  return exitCode;
+}
+
+function report(session: Session, decisions: Decision[], exitCode: number): void {
   const { tasks } = summarise(session, { specs: decisions.map(({ spec }) => spec) });
   const results = new Map(tasks.map(({ id, state, reason }) => [id, { status: state, reason }]));
   const rows = decisions.map((one) => ({ ...rowOf(one), ...(one.status === "ready" && results.get(one.spec.id)) }));
   printJson({ sessionId: session.id, ok: exitCode === EXIT.ok, tasks: rows });
-  return exitCode;
-}
-
-function dryRun(view: SessionView, surroundings: Surroundings, { as, maxAttempts }: ResumeFlags): number {
-  const id = basename(view.folder);
-  if (view.closure && as === undefined) {
-    const hint = `To go on with a new budget: ${freshBudgetLine(id, view.state)}`;
-    throw new OmaError(`session ${id} takes no new work: ${view.closure.detail}\n${hint}`, exitCodeOf(view.closure));
-  }
-  const rules = { maxAttempts, freshBudget: as !== undefined, assumeReclaimed: true };
-  const decisions = planResume(view, resumableSpecs(view.state, surroundings), rules);
-  printJson({ sessionId: as ?? id, ok: !decisions.some(isHeldBack), tasks: decisions.map(rowOf) });
-  return EXIT.ok;
 }
 
 function isHeldBack({ status }: Decision): boolean {

@@ -4,7 +4,7 @@ import { requireFolder } from "../../config/project";
 import { Plan } from "../../tasks/plan";
 import { prepareJob } from "../../tasks/prepare";
 import { readPrompt } from "../../tasks/prompt";
-import { reviewPrompt } from "../../tasks/review";
+import { prepareReview } from "../../tasks/review";
 import { type JobFlags, runAgentJob } from "../agent-job";
 import { onRun } from "../command";
 import {
@@ -42,9 +42,10 @@ async function review(flags: ReviewFlags): Promise<number> {
   const cwd = process.cwd();
   const workspace = requireFolder(resolve(flags.workspace ?? ""), "--workspace");
   const request = flags.prompt && readPrompt(flags.prompt, [cwd]);
-  const prompt = await reviewPrompt({ ...flags, workspace, request });
+  const { prompt, notice } = await prepareReview({ ...flags, workspace, request });
   const drafts = [{ agent: "review", prompt, permissions: "read-only" as const }];
   const surroundings = { cwd, config: setting.config, plan: new Plan(cwd, undefined) };
   const job = await prepareJob({ drafts, settings: {} }, taskOptionsOf(flags), surroundings, () => "review");
+  if (notice) job.notices.push(notice);
   return runAgentJob("agent review", setting, flags, job, { own: true });
 }
