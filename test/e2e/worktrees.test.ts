@@ -1,0 +1,155 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { hang, hangOnce, Project } from "./project";
+
+const ISOLATED = "--isolation=worktree";
+
+function repository(config = {}) {
+  const box = new Project(config);
+  box.write("docs/index.md", "first\n");
+  box.initGit();
+  return box;
+}
+
+const filesOn = (box, branch) => box.git("diff", "--name-only", "main", branch).split("\n");
+
+test("work is committed to the task's branch, and the summary's lines merge and discard it", async () => {
+  const box = repository();
+
+  const { code, stderr } = await box.spawnAgent("echo new >page.md", ISOLATED, "-w", "docs");
+
+  expect(code).toBe(0);
+  expect(stderr).toContain("branch oma/s/dev: 1 file changed, 1 insertion(+)");
+  expect(stderr).not.toContain("uncommitted");
+  expect(box.git("status", "--porcelain", "--branch")).toBe("## main");
+  expect(box.has("docs/page.md")).toBe(false);
+  expect((await box.task()).worktree.path).toContain(box.env.XDG_STATE_HOME);
+
+  expect((await box.sh(`${/merge: (.*)/.exec(stderr)[1]} && ${/discard: (.*)/.exec(stderr)[1]}`)).code).toBe(0);
+  expect(box.read("docs/page.md")).toBe("new\n");
+});
+
+test("uncommitted changes are left out, and oma says so", async () => {
+  const box = repository();
+  box.write("docs/index.md", "draft\n");
+
+  const { stdout, stderr } = await box.spawnAgent("cd docs; cat index.md", ISOLATED);
+
+  expect(stdout).toBe("first\n");
+  expect(stderr).toMatch(/uncommitted changes.*left out/);
+});
+
+test("a task starts from its needs' branches merged, and a conflict blocks it", async () => {
+  const box = repository();
+  const tasks = [
+    { id: "a", run: "echo a >a; echo a >shared" },
+    { id: "b", run: "echo b >b" },
+    { id: "c", run: "echo c >shared" },
+    { id: "both", run: "cat a b >both", needs: ["a", "b"] },
+    { id: "clash", run: "true", needs: ["a", "c"] },
+  ];
+
+  const { code } = await box.parallel(tasks, ISOLATED);
+
+  expect(code).toBe(1);
+  expect(box.git("show", "oma/s/both:both")).toBe("a\nb");
+  const { state, reason, worktree } = await box.task("clash");
+  expect({ state, reason }).toEqual({ state: "blocked", reason: expect.stringContaining("conflicts in shared") });
+
+  box.git("-C", worktree.path, "merge", "--no-edit", "--strategy=ours", "oma/s/c");
+  expect((await box.agent("resume", "s")).code).toBe(0);
+});
+
+test("a stop deletes nothing, and --as goes on in the same worktree", async () => {
+  const box = repository();
+  const oma = box.startSpawn(`echo step >>work; ${hangOnce()}`, ISOLATED);
+  await box.until("started");
+
+  await box.expire();
+
+  const { code, stderr } = await oma.done;
+  expect(code).toBe(124);
+  expect(readFileSync(join(/unfinished work is in (.*)/.exec(stderr)[1], "work"), "utf8")).toBe("step\n");
+  expect((await box.agent("resume", "s", "--as=next")).code).toBe(0);
+  expect(box.git("show", "oma/s/dev:work")).toBe("step\nstep");
+});
+
+test("an agent that switches branch never has oma commit to the user's", async () => {
+  const box = repository();
+  box.git("branch", "mine");
+
+  await box.spawnAgent("git switch --quiet mine; touch work", ISOLATED);
+
+  expect(box.git("rev-parse", "mine")).toBe(box.git("rev-parse", "main"));
+  expect(filesOn(box, "oma/s/dev")).toEqual(["work"]);
+});
+
+test("a branch of the same name is not taken over", async () => {
+  const box = repository();
+  box.git("branch", "oma/s/dev");
+
+  const { code, stderr } = await box.spawnAgent("touch work", ISOLATED);
+
+  expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining("oma/s/dev exists already") });
+});
+
+test("many commands add worktrees at once, one at a time", async () => {
+  const box = repository();
+  const guard = `mkdir "$P/../adding" || exit 1; trap 'rmdir "$P/../adding"' EXIT`;
+  box.program("git", `case "$*" in *"worktree add"*) ${guard};; esac; PATH=\${PATH#*:} git "$@"`);
+  const inline = ["a", "b", "c", "d"].map((name) => `${name}:touch work`);
+
+  const results = await Promise.all([1, 2, 3, 4].map(() => box.agent("parallel", "-i", ...inline, ISOLATED)));
+
+  expect(results.map(({ code }) => code)).toEqual([0, 0, 0, 0]);
+  expect(box.git("branch", "--list", "oma/*", "--no-merged").split("\n")).toHaveLength(16);
+});
+
+test("an uncommitted plan's checks run in the worktree", async () => {
+  const box = repository();
+  const required_checks = [{ command: ["test", "-e", "page.md"], cwd: "docs" }];
+  box.plan({ id: "good", required_checks }, { id: "bad", required_checks });
+  box.write("docs/page.md", "only in the user's checkout");
+
+  await box.parallel(
+    [
+      { id: "good", task: "cd docs; touch page.md" },
+      { id: "bad", task: "true" },
+    ],
+    ISOLATED,
+  );
+
+  expect(await box.states()).toEqual({ good: "completed", bad: "failed" });
+});
+
+test("oma in a linked worktree uses the main checkout's config and sessions", async () => {
+  const box = new Project();
+  box.write(".gitignore", ".agents\n");
+  box.initGit();
+  box.git("worktree", "add", "--quiet", "../linked");
+
+  const { code } = await box.oma(["agent", "spawn", "dev", "touch work", "s", ISOLATED], { cwd: "../linked" });
+
+  expect(code).toBe(0);
+  expect(await box.states()).toEqual({ dev: "completed" });
+  expect(box.has("../linked/.agents")).toBe(false);
+});
+
+test("an agent in its worktree can spawn into its own session", async () => {
+  const box = repository();
+
+  const { code } = await box.spawnAgent('oma agent spawn helper "touch helped" s', ISOLATED);
+
+  expect(code).toBe(0);
+  expect(await box.states()).toEqual({ dev: "completed", helper: "completed" });
+  expect(filesOn(box, "oma/s/dev")).toEqual(["helped"]);
+});
+
+test("oma's own git commands run no hooks", async () => {
+  const box = repository();
+  for (const hook of ["pre-commit", "post-checkout"]) box.write(`.git/hooks/${hook}`, `#!/bin/sh\n${hang()}`, 0o755);
+
+  expect((await box.spawnAgent("touch work", ISOLATED)).code).toBe(0);
+  expect(box.has("started")).toBe(false);
+});
