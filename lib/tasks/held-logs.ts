@@ -11,7 +11,9 @@ export class HeldLogs {
 
   constructor(session: Session, { stdout, stderr }: Stdio) {
     this.#session = session;
-    for (const path of new Set([stdout, stderr])) if (path) this.#descriptors.set(path, this.#open(path));
+    for (const path of new Set([stdout, stderr])) {
+      if (path?.startsWith(session.folder)) this.#descriptors.set(path, this.#open(path));
+    }
   }
 
   get bytes(): number {
