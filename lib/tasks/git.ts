@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { findProgram } from "../process/program";
 import { NULL_DEVICE } from "./logs";
@@ -45,7 +46,12 @@ export interface Checkout {
 export async function findCheckout(folder: string): Promise<Checkout | undefined> {
   const answer = await askGit(folder, "rev-parse", "--show-toplevel", "--show-prefix", "--git-common-dir", "HEAD");
   const [repository, prefix = "", common = "", head] = answer?.split("\n") ?? [];
-  return repository && head ? { repository, prefix, commonFolder: resolve(folder, common), head } : undefined;
+  if (!repository || !head) return undefined;
+  return { repository, prefix, commonFolder: resolve(realpathSync(folder), common), head };
+}
+
+export async function hasBranch(repository: string, branch: string): Promise<boolean> {
+  return (await askGit(repository, "show-ref", "--verify", `refs/heads/${branch}`)) !== undefined;
 }
 
 export async function hasUncommittedChanges(folder: string): Promise<boolean> {

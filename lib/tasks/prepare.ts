@@ -9,6 +9,7 @@ import { checkName } from "../session/names";
 import type { NewJob } from "./claim";
 import { checkAt, type Draft, type DraftJob, failAt, layer, type TaskOptions } from "./draft";
 import { findGraphFault } from "./graph-faults";
+import { noteUnplanned, noteUnseenBranch } from "./pitfalls";
 import type { Plan, PlanTask } from "./plan";
 import { Preflight } from "./preflight";
 import { readPrompt } from "./prompt";
@@ -37,12 +38,14 @@ export async function prepareJob(
   const shared = layer(flags, job.defaults);
   const usedIds = new Set(job.drafts.map(({ id }) => id));
   let bytes = 0;
+  let unplanned: string | undefined;
   for (const [index, own] of job.drafts.entries()) {
     const draft = layer(own, shared);
     const at = <Result>(key: string, check: () => Result): Result => checkAt(job, index, key, check);
     const planned = at("id", () => findPlanned(draft, surroundings.plan));
     const id = draft.id ?? (planned && !usedIds.has(planned.id) ? planned.id : defaultId(draft, index));
     if (draft.id === undefined && id !== planned?.id) prepared.defaultIds.push(id);
+    if (!planned && draft.run === undefined) unplanned ??= id;
     usedIds.add(id);
 
     const spec = toSpec(id, draft, planned, { ...surroundings, promptFolder: job.folder, at });
@@ -56,6 +59,7 @@ export async function prepareJob(
   }
   const fault = findGraphFault(prepared.specs);
   if (fault) failAt(job, fault.index, fault.key, fault.cause);
+  prepared.notices.push(...noteUnplanned(surroundings.plan, unplanned), ...noteUnseenBranch(prepared.specs));
   return prepared;
 }
 

@@ -1,6 +1,8 @@
-import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { EXIT } from "../errors";
 import { tryLock } from "../process/file-lock";
+import { describeCommand } from "../process/program";
 import { pollUntil } from "../process/wait";
 import type { TaskSpec, Worktree } from "../session/events";
 import { LOGS, PRIVATE_FOLDER, userStateFolder } from "../session/locations";
@@ -8,7 +10,7 @@ import type { Scope } from "../session/scope";
 import type { Session } from "../session/session";
 import { runStep } from "../session/step";
 import { unattended } from "./attempt";
-import { askGit, type Checkout, findCheckout, GIT, WITHOUT_GIT_LOCATION } from "./git";
+import { askGit, type Checkout, findCheckout, GIT, hasBranch, WITHOUT_GIT_LOCATION } from "./git";
 import { lastLine, readTail } from "./logs";
 import { blocked, COMPLETED, judgeStep, stopped, type Verdict } from "./verdict";
 
@@ -37,6 +39,9 @@ export class TaskWorktree {
     if (!existsSync(join(worktree.path, ".git"))) {
       const added = await this.#oneAtATime(checkout, () => this.#add(worktree, { isNew: !recorded }));
       if (added.outcome !== "completed") return added;
+    } else {
+      const fault = await findFault(worktree);
+      if (fault) return blocked(fault);
     }
     this.#worktree = worktree;
     const merged = await this.#mergeNeeds(worktree);
@@ -49,6 +54,8 @@ export class TaskWorktree {
   async commit(completed: Verdict): Promise<Verdict> {
     if (!this.#worktree) return completed;
     const { path, branch } = this.#worktree;
+    const fault = await findFault(this.#worktree);
+    if (fault) return blocked(fault);
     // The agent may have switched to one of the user's branches.
     let verdict = await this.#git(path, "symbolic-ref", "HEAD", `refs/heads/${branch}`);
     if (verdict.outcome === "completed") verdict = await this.#git(path, "add", "--all");
@@ -92,16 +99,18 @@ export class TaskWorktree {
 
   async #add(worktree: Worktree, { isNew }: { isNew: boolean }): Promise<Verdict> {
     const { path, branch, repository, base } = worktree;
-    const hasBranch = (await askGit(repository, "show-ref", "--verify", `refs/heads/${branch}`)) !== undefined;
-    if (isNew && hasBranch) return blocked(`the branch ${branch} exists already, and is not this task's`);
+    const isTaken = await hasBranch(repository, branch);
+    if (isNew && isTaken) return blocked(`the branch ${branch} exists already, and is not this task's`);
     if (isNew) this.session.record({ type: "worktree", task: this.spec.id, worktree });
     mkdirSync(dirname(path), PRIVATE_FOLDER);
-    const target = hasBranch ? ["--force", path, branch] : ["-b", branch, path, base];
+    const target = isTaken ? ["--force", path, branch] : ["-b", branch, path, base];
     return this.#git(repository, "worktree", "add", "--quiet", ...target);
   }
 
   async #mergeNeeds({ path, repository }: Worktree): Promise<Verdict> {
     for (const branch of this.#neededBranches(repository)) {
+      // The user has merged it already, or discarded it.
+      if (!(await hasBranch(repository, branch))) continue;
       const merged = await this.#git(path, ...(await authorOptions(path)), "merge", "--ff", "--no-edit", branch);
       if (merged.stop) return merged;
       if (merged.outcome === "completed") continue;
@@ -136,8 +145,24 @@ export class TaskWorktree {
     const result = await runStep(session, { kind: "git", task: spec.id, command, cwd, env, stdio, scope });
     const verdict = judgeStep(result, "git", log);
     if (verdict.outcome !== "failed") return verdict;
-    return { ...verdict, reason: `${verdict.reason}: ${lastLine(readTail(log, LOG_TAIL_BYTES))}` };
+    return {
+      ...verdict,
+      exitCode: EXIT.error,
+      reason: `${verdict.reason}: ${lastLine(readTail(log, LOG_TAIL_BYTES))}`,
+    };
   }
+}
+
+/** Why a commit there would not put the task's work, and only that, on its branch. */
+async function findFault({ path, repository }: Worktree): Promise<string | undefined> {
+  if (!statSync(join(path, ".git"), { throwIfNoEntry: false })?.isFile()) {
+    return `${path} is no longer a worktree of ${repository}: its .git was removed or replaced`;
+  }
+  // git writes the index last. Without it, the files that it never got to would be committed as deleted.
+  const index = await askGit(path, "rev-parse", "--git-path", "index");
+  if (index === undefined || existsSync(resolve(path, index))) return undefined;
+  const removal = describeCommand(["git", "-C", repository, "worktree", "remove", "--force", "--force", path]);
+  return `the worktree's checkout was cut short; run \`${removal}\`, and resume`;
 }
 
 async function authorOptions(folder: string): Promise<string[]> {

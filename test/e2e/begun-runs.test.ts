@@ -117,3 +117,12 @@ test("a plan's required checks also run after spawn and parallel", async () => {
   expect((await box.spawnAgent("touch api.js")).code).toBe(0);
   expect(await box.states()).toEqual({ api: "completed", docs: "failed" });
 });
+
+test("oma says when a task's id is not in the plan, whose checks it then escapes", async () => {
+  const box = new Project();
+  box.plan({ id: "backend", required_checks: [check("never", "false")] });
+  const notice = /no task "bakend", so it gets no required checks; did you mean "backend"/;
+
+  expect((await box.spawnAgent("true", "--task-id=bakend")).stderr).toMatch(notice);
+  expect((await box.agent("begin", "dev", "bakend", "s")).stderr).toMatch(notice);
+});

@@ -9,6 +9,7 @@ const ALONE = `flock -n lock sh -c '${hangOnce()}'`;
 
 /** Leaves the agent running with nobody to look after it. The keeper is frozen first, or it would end the tree. */
 async function killOmaAndKeeper(box, oma) {
+  await expect.poll(() => box.events("leader")).toHaveLength(1);
   const [{ keeper }] = box.events("start");
   oma.kill("SIGSTOP");
   process.kill(keeper.pid, "SIGSTOP");
@@ -75,7 +76,7 @@ test("after kill -9 of oma and the keeper, the old agent is stopped before the n
   expect(box.processes()).toEqual([]);
 });
 
-test("after a reboot the old PIDs are somebody else's, and are left alone", async () => {
+test("after a reboot the old PIDs are somebody else's, and neither cleanup nor resume touches them", async () => {
   const box = new Project();
   const oma = box.startSpawn(hangOnce());
   await box.until("started");
@@ -84,7 +85,9 @@ test("after a reboot the old PIDs are somebody else's, and are left alone", asyn
   const journal = readFileSync(box.journalPath("s"), "utf8");
   writeFileSync(box.journalPath("s"), journal.replaceAll(host.boot, "00000000-0000-4000-8000-000000000000"));
 
+  expect((await box.oma(["cleanup", "-y"])).code).toBe(0);
   expect((await box.agent("resume", "s")).code).toBe(0);
+  expect(box.has(".agents/state/executions/s/logs/dev.1.agent.log")).toBe(true);
   expect(box.processes().map(({ pid }) => pid)).toContain(leader.pid);
 });
 
@@ -124,6 +127,22 @@ test("it continues the conversation with the same permissions and deadline, and 
     "--resume=00000000-0000-4000-8000-000000000001",
   ]);
   expect(await box.status("s")).toMatchObject({ deadline, usage: { tokens: 130 } });
+});
+
+test("Codex's totals, which run from the start of its thread, are not counted twice", async () => {
+  const box = new Project({ default_cli: "codex" });
+  const thread = "00000000-0000-7000-8000-000000000001";
+  box.program(
+    "codex",
+    `echo "$@" >>calls
+echo '{"type":"thread.started","thread_id":"${thread}"}'
+printf '{"type":"turn.completed","usage":{"input_tokens":%d00}}\\n' $(wc -l <calls)`,
+  );
+  await box.spawnAgent("work", "--verify", "grep resume calls");
+
+  expect((await box.agent("resume", "s")).code).toBe(0);
+  expect(box.lines("calls")[1]).toContain(`--sandbox=workspace-write resume ${thread}`);
+  expect((await box.status("s")).usage.tokens).toBe(200);
 });
 
 test("a conversation that the vendor has lost is started afresh", async () => {

@@ -14,6 +14,11 @@ function repository(config = {}) {
 
 const filesOn = (box, branch) => box.git("diff", "--name-only", "main", branch).split("\n");
 
+async function mergeAndDiscard(box, summary) {
+  const [merge, discard] = [/merge: (.*)/, /discard: (.*)/].map((line) => line.exec(summary)[1]);
+  expect((await box.sh(`${merge} && ${discard}`)).code).toBe(0);
+}
+
 test("work is committed to the task's branch, and the summary's lines merge and discard it", async () => {
   const box = repository();
 
@@ -26,7 +31,7 @@ test("work is committed to the task's branch, and the summary's lines merge and 
   expect(box.has("docs/page.md")).toBe(false);
   expect((await box.task()).worktree.path).toContain(box.env.XDG_STATE_HOME);
 
-  expect((await box.sh(`${/merge: (.*)/.exec(stderr)[1]} && ${/discard: (.*)/.exec(stderr)[1]}`)).code).toBe(0);
+  await mergeAndDiscard(box, stderr);
   expect(box.read("docs/page.md")).toBe("new\n");
 });
 
@@ -73,6 +78,54 @@ test("a stop deletes nothing, and --as goes on in the same worktree", async () =
   expect(readFileSync(join(/unfinished work is in (.*)/.exec(stderr)[1], "work"), "utf8")).toBe("step\n");
   expect((await box.agent("resume", "s", "--as=next")).code).toBe(0);
   expect(box.git("show", "oma/s/dev:work")).toBe("step\nstep");
+});
+
+test("a need that the user has merged and discarded does not block a resume", async () => {
+  const box = repository();
+  const tasks = [
+    { id: "a", run: "touch a" },
+    { id: "b", run: 'test -e a && test -e "$P/fixed"', needs: ["a"] },
+  ];
+  const { stderr } = await box.parallel(tasks, ISOLATED);
+  await mergeAndDiscard(box, stderr);
+  box.write("fixed", "");
+
+  expect((await box.agent("resume", "s")).code).toBe(0);
+});
+
+test("oma says when a task cannot see the branch of one that it needs", async () => {
+  const tasks = [
+    { id: "a", run: "true", isolation: "worktree" },
+    { id: "b", run: "true", needs: ["a"] },
+  ];
+
+  expect((await repository().parallel(tasks, "--dry-run")).stderr).toContain("task b will not see the work of a");
+});
+
+test("a checkout that was killed halfway is not worked in, or its missing files would count as deleted", async () => {
+  const box = new Project();
+  box.write(".gitattributes", "big filter=slow\n");
+  box.write("big", "content");
+  box.initGit();
+  box.git("config", "filter.slow.smudge", `${hangOnce()}; cat`);
+  const oma = box.startSpawn("touch work", ISOLATED);
+  await box.until("started");
+  await expect.poll(() => box.events("leader")).toHaveLength(1);
+  process.kill(-box.events("leader")[0].process.pid, "SIGKILL");
+  await oma.done;
+
+  const [{ status, reason }] = (await box.json("resume", "s")).json.tasks;
+  expect(status).toBe("blocked");
+
+  await box.sh(/`(.*)`/.exec(reason)[1]);
+  expect((await box.agent("resume", "s")).code).toBe(0);
+  expect(filesOn(box, "oma/s/dev")).toEqual(["work"]);
+});
+
+test("work in a repository that the agent has put in the worktree's place is not called completed", async () => {
+  const { code, stderr } = await repository().spawnAgent("rm .git; git init --quiet; touch work", ISOLATED);
+
+  expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining("no longer a worktree") });
 });
 
 test("an agent that switches branch never has oma commit to the user's", async () => {

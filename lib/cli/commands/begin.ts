@@ -3,6 +3,7 @@ import { formatInstant } from "../../config/time";
 import { EXIT } from "../../errors";
 import { checkName } from "../../session/names";
 import { beginRun, claimPathOf } from "../../tasks/begun";
+import { noteUnplanned } from "../../tasks/pitfalls";
 import { specFromPlan } from "../../tasks/prepare";
 import { type JobFlags, surroundingsOf } from "../agent-job";
 import { onRun } from "../command";
@@ -10,6 +11,8 @@ import { describeBudget } from "../messages";
 import { addBudgetOptions, addReportOptions } from "../options";
 import { printJson, say } from "../output";
 import { loadSetting, openRequest, supervise } from "../supervise";
+
+type BeginFlags = JobFlags & { workspace?: string };
 
 export function define(command: Command): void {
   command
@@ -22,33 +25,19 @@ export function define(command: Command): void {
   onRun(command, ["oma agent begin backend api release-7 --timeout 30m"], begin);
 }
 
-async function begin(
-  flags: JobFlags & { workspace?: string },
-  agentId: string,
-  taskId: string,
-  sessionId: string,
-): Promise<number> {
+async function begin(flags: BeginFlags, agentId: string, taskId: string, sessionId: string): Promise<number> {
   const setting = await loadSetting(flags);
-  const spec = specFromPlan(checkName(taskId, "task id"), agentId, surroundingsOf(setting, sessionId), flags.workspace);
-  const { exitCode } = await supervise(
-    openRequest("agent begin", setting, { ...flags, sessionId }),
-    async (session) => {
-      const runId = await beginRun(session, spec);
-      const deadline = Number.isFinite(session.scope.deadline) ? formatInstant(session.scope.deadline) : null;
-      const claimPath = claimPathOf(session, runId);
-      say(describeBudget(session));
-      printJson({
-        runId,
-        sessionId,
-        taskId,
-        agentId,
-        workspace: spec.workspace,
-        status: "running",
-        claimPath,
-        deadline,
-      });
-      return EXIT.ok;
-    },
-  );
+  const surroundings = surroundingsOf(setting, sessionId);
+  const spec = specFromPlan(checkName(taskId, "task id"), agentId, surroundings, flags.workspace);
+  for (const notice of noteUnplanned(surroundings.plan, taskId)) say(notice);
+  const request = openRequest("agent begin", setting, { ...flags, sessionId });
+  const { exitCode } = await supervise(request, async (session) => {
+    const runId = await beginRun(session, spec);
+    const run = { runId, sessionId, taskId, agentId, workspace: spec.workspace, status: "running" };
+    const deadline = Number.isFinite(session.scope.deadline) ? formatInstant(session.scope.deadline) : null;
+    say(describeBudget(session));
+    printJson({ ...run, claimPath: claimPathOf(session, runId), deadline });
+    return EXIT.ok;
+  });
   return exitCode;
 }
