@@ -7,7 +7,7 @@ namespace {
 
 // Node has a C runtime of its own, so only its libuv can translate its descriptors.
 HANDLE handle_of(int fd) {
-  static const FARPROC translate = GetProcAddress(GetModuleHandleW(nullptr), "uv_get_osfhandle");
+  static const auto translate = GetProcAddress(GetModuleHandleW(nullptr), "uv_get_osfhandle");
   if (translate == nullptr) throw_last_error("uv_get_osfhandle", ERROR_PROC_NOT_FOUND);
   // By way of void(*)(), the one function type that converts without a warning.
   return reinterpret_cast<HANDLE (*)(int)>(reinterpret_cast<void (*)()>(translate))(fd);

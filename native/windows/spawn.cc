@@ -30,7 +30,7 @@ class AttributeList {
     handles.erase(std::remove(handles.begin(), handles.end(), nullptr), handles.end());
     if (handles.empty()) return;
     const size_t size = handles.size() * sizeof(HANDLE);
-    if (UpdateProcThreadAttribute(get(), 0, attribute, handles.data(), size, nullptr, nullptr) == FALSE) {
+    if (UpdateProcThreadAttribute(get(), 0, attribute, static_cast<void*>(handles.data()), size, nullptr, nullptr) == FALSE) {
       throw_last_error("process attributes");
     }
   }
@@ -47,6 +47,7 @@ std::wstring environment_block(const std::vector<std::string>& environment) {
   std::vector<std::wstring> entries(environment.size());
   std::transform(environment.begin(), environment.end(), entries.begin(), to_utf16);
   std::sort(entries.begin(), entries.end(), [](const std::wstring& left, const std::wstring& right) {
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.Move): it follows a path through std::sort that cannot be taken
     return compare_ignoring_case(name_of(left), name_of(right)) < 0;
   });
   std::wstring block;

@@ -61,7 +61,7 @@ std::vector<Member> list_tree(const Trace& trace) {
     }
   }
   for (size_t next = 0; next < members.size(); next++) {  // NOLINT(modernize-loop-convert): `add` extends it
-    const Member parent = members[next];
+    const Member parent = members[next];  // NOLINT(performance-unnecessary-copy-initialization): and may move it
     for (const Process& child : children[parent.process.identity.pid]) add(child, parent);
   }
   return members;
