@@ -4,12 +4,15 @@ import { LineReader } from "../session/line-reader";
 import { PRIVATE_FILE } from "../session/locations";
 import type { Session } from "../session/session";
 import { addUsage, NO_USAGE, type Usage, usageBeyond } from "../session/usage";
-import type { AgentEvent, AgentFailure, StreamReader } from "../vendors/vendor";
+import type { AgentEvent, AgentFailure, AgentRequest, StreamReader, Vendor } from "../vendors/vendor";
+import { stderrLogOf } from "./logs";
 
 interface StreamSource {
   session: Session;
   task: string;
-  vendor: string;
+  vendor: Vendor;
+  /** The agent's, which says where its vendor keeps transcripts. */
+  env: AgentRequest["env"];
   log: string;
   read: StreamReader;
   /** What the conversation had been charged before this run. */
@@ -18,7 +21,12 @@ interface StreamSource {
   counted?: Usage;
 }
 
-/** Follows the log to which an agent writes, and records its conversation and usage. */
+interface FollowedFile {
+  lines: LineReader;
+  read: StreamReader;
+}
+
+/** Follows the files to which an agent writes, and records its conversation and usage. */
 export class AgentStream {
   answer?: string;
   ended?: { failure?: AgentFailure };
@@ -27,7 +35,9 @@ export class AgentStream {
   isThrottled = false;
   readonly deniedTools = new Set<string>();
   readonly #source: StreamSource;
-  readonly #lines: LineReader;
+  readonly #files: FollowedFile[] = [];
+  #hasTranscript = false;
+  #isSettled = false;
   #counted: Usage;
   #total: Usage;
   #conversation?: string;
@@ -36,7 +46,9 @@ export class AgentStream {
   constructor(source: StreamSource) {
     this.#source = source;
     this.#total = this.#counted = source.counted ?? NO_USAGE;
-    this.#lines = new LineReader(openSync(source.log, "a+", PRIVATE_FILE), LIMITS.streamLineBytes);
+    this.#follow(openSync(source.log, "a+", PRIVATE_FILE), source.read);
+    const { readStderr } = source.vendor;
+    if (readStderr) this.#follow(openSync(stderrLogOf(source.log), "a+", PRIVATE_FILE), readStderr);
   }
 
   /** Reads what is new, a piece per turn of the event loop, so that a flood cannot delay a stop. */
@@ -47,31 +59,56 @@ export class AgentStream {
     return this.#reading;
   }
 
+  /** Keeps the outcome as it stands: a CLI may answer the stop that follows with an error of its own. */
+  settle(): void {
+    this.#isSettled = true;
+  }
+
   async finish(): Promise<void> {
     try {
       await this.#reading;
       await this.catchUp();
-      this.#take(this.#lines.takeUnfinished());
+      for (const file of this.#files) this.#take(file, file.lines.takeUnfinished());
     } finally {
-      closeSync(this.#lines.fd);
+      for (const { lines } of this.#files) closeSync(lines.fd);
+    }
+  }
+
+  #follow(fd: number, read: StreamReader): void {
+    this.#files.push({ lines: new LineReader(fd, LIMITS.streamLineBytes), read });
+  }
+
+  #followTranscript(): void {
+    const { vendor, env, earlier } = this.#source;
+    if (!vendor.transcript || this.#hasTranscript || this.#conversation === undefined) return;
+    const path = vendor.transcript.find(this.#conversation, env);
+    if (path === undefined) return;
+    this.#hasTranscript = true;
+    try {
+      this.#follow(openSync(path, "r"), vendor.transcript.createReader(earlier));
+    } catch {
+      // The file is the vendor's. Without it, usage still comes from stdout at the end.
     }
   }
 
   async #readToEnd(): Promise<void> {
     let pieces = 0;
-    for (let lines = this.#lines.read(); lines; lines = this.#lines.read()) {
-      this.#take(lines);
-      if (++pieces % 4 === 0) await new Promise(setImmediate);
+    for (const file of this.#files) {
+      for (let lines = file.lines.read(); lines; lines = file.lines.read()) {
+        this.#take(file, lines);
+        if (++pieces % 4 === 0) await new Promise(setImmediate);
+      }
+      this.#followTranscript();
     }
   }
 
-  #take(lines: string[]): void {
-    for (const line of lines) for (const event of this.#source.read(line)) this.#hear(event);
+  #take({ read }: FollowedFile, lines: string[]): void {
+    for (const line of lines) for (const event of read(line)) this.#hear(event);
     const { session, task, vendor } = this.#source;
     const fresh = usageBeyond(this.#total, this.#counted);
     if (fresh.tokens === 0 && fresh.costUsd < 1e-12) return;
     this.#counted = addUsage(this.#counted, fresh);
-    session.recordUsage(task, vendor, fresh);
+    session.recordUsage(task, vendor.name, fresh);
   }
 
   #hear(event: AgentEvent): void {
@@ -80,14 +117,21 @@ export class AgentStream {
       case "conversation":
         if (this.#conversation !== undefined) break;
         this.#conversation = event.id;
-        session.record({ type: "conversation", task, vendor, id: event.id, charged: addUsage(earlier, this.#counted) });
+        session.record({
+          type: "conversation",
+          task,
+          vendor: vendor.name,
+          id: event.id,
+          charged: addUsage(earlier, this.#counted),
+        });
         break;
       case "text":
       case "tool":
         this.wasActive = true;
         break;
       case "usage":
-        this.#total = event.usage;
+        // Two files may report it, and either may be ahead.
+        this.#total = addUsage(this.#total, usageBeyond(event.usage, this.#total));
         break;
       case "denied":
         this.deniedTools.add(event.tool);
@@ -99,7 +143,7 @@ export class AgentStream {
         this.isThrottled = true;
         break;
       case "end":
-        this.ended = event;
+        if (!this.#isSettled) this.ended = event;
         break;
     }
   }

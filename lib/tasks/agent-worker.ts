@@ -64,12 +64,13 @@ export class AgentWorker implements Worker {
     const scope = workScope(attempt);
     const situation = { now: session.now(), deadline: scope.deadline, continues: continued !== undefined, lastFailure };
     const prompt = brief(spec.prompt ?? "", situation);
+    const inherited = { ...session.parts.environment.variables, ...spec.env };
     const { argv, env, promptInArguments } = vendor.launch({
       prompt,
       permissions: spec.permissions ?? "workspace",
       model: vendor.name === spec.vendors?.[0] ? spec.model : undefined,
       conversation: continued?.id,
-      env: { ...session.parts.environment.variables, ...spec.env },
+      env: inherited,
     });
     // A file, not a pipe: it takes any size, and does not mind an agent that never reads it.
     const promptFile = fileOf(attempt, "prompt.md");
@@ -78,7 +79,7 @@ export class AgentWorker implements Worker {
 
     const earlier = continued?.charged ?? NO_USAGE;
     const read = vendor.createReader?.(earlier);
-    const stream = read && new AgentStream({ session, task: spec.id, vendor: vendor.name, log, read, earlier });
+    const stream = read && new AgentStream({ session, task: spec.id, vendor, env: inherited, log, read, earlier });
     const done = new Latch();
     const stopFollowing = this.#follow(attempt, scope, stream, done);
     const stdio = { stdin: promptInArguments ? NULL_DEVICE : promptFile, stdout: log, stderr: stderrLogOf(log) };
@@ -95,7 +96,9 @@ export class AgentWorker implements Worker {
       const cap = endedAt === undefined ? session.capToInterrupt(this.#vendor.name) : undefined;
       if (cap) scope.end(cap);
       const isHopeless = stream?.ended?.failure?.kind === "auth" || (stream?.isThrottled && this.#fallbacks.length > 0);
-      if (isHopeless || session.now() - (endedAt ?? Infinity) >= EXIT_PATIENCE_MS) done.open();
+      if (!isHopeless && session.now() - (endedAt ?? Infinity) < EXIT_PATIENCE_MS) return;
+      stream?.settle();
+      done.open();
     };
     return onHeartbeat(() => {
       // An unreadable log shows when the stream is finished.

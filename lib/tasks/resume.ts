@@ -109,15 +109,10 @@ async function readUnseenOutput(session: Session, id: string, config: Config): P
   if (vendor === undefined || log === undefined || !existsSync(join(session.folder, log))) return;
   const counted = tree?.usage ?? NO_USAGE;
   const earlier = usageBeyond(task?.conversation?.charged ?? NO_USAGE, counted);
-  const read = findVendor(vendor, config.vendorCommands).createReader?.(earlier);
-  if (read)
-    await new AgentStream({
-      session,
-      task: id,
-      vendor,
-      log: join(session.folder, log),
-      read,
-      earlier,
-      counted,
-    }).finish();
+  const adapter = findVendor(vendor, config.vendorCommands);
+  const read = adapter.createReader?.(earlier);
+  if (!read) return;
+  const env = { ...session.parts.environment.variables, ...task?.spec.env };
+  const source = { session, task: id, vendor: adapter, env, log: join(session.folder, log), read, earlier, counted };
+  await new AgentStream(source).finish();
 }
