@@ -25,4 +25,5 @@ if (process.platform !== "linux" || isolated(["true"]) !== 0) {
 }
 process.env.OMA_TEST_VENDOR_PATH = installVendors().join(delimiter);
 const vitest = [process.execPath, "node_modules/vitest/vitest.mjs", "run", "--project", "vendors"];
-process.exitCode = isolated([...vitest, ...process.argv.slice(2)]);
+// Three of the CLIs take several seconds of CPU just to start.
+process.exitCode = isolated([...vitest, "--testTimeout=300000", ...process.argv.slice(2)]);

@@ -41,6 +41,7 @@ export const CLIS = {
     write: (file_path) => ({ name: "Write", args: { file_path, content: "written" } }),
   },
   codex: {
+    model: "openai/gpt-6.3-astra",
     env: () => ({ MOCK_API_KEY: "dummy" }),
     files: (url, permissive) => ({
       ".codex/config.toml": [
@@ -129,3 +130,5 @@ export const CLIS = {
     write: (filePath) => ({ name: "write", args: { filePath, content: "written" } }),
   },
 };
+
+export const VENDORS = Object.keys(CLIS);

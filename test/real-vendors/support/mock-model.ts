@@ -7,8 +7,10 @@ import { PROTOCOLS } from "./protocols";
 export const FINAL_ANSWER = "MOCK_FINAL_ANSWER";
 
 // The two replies report different counts, so that a sum differs from a repeat.
-const CALL_USAGE = { input: 100, cached: 10, output: 20 };
+export const CALL_USAGE = { input: 100, cached: 10, output: 20 };
 const TEXT_USAGE = { input: 300, cached: 30, output: 7 };
+
+export const uncachedTokens = ({ input, cached, output }) => input - cached + output;
 
 const ERRORS = {
   401: { type: "authentication_error", status: "UNAUTHENTICATED" },
@@ -23,6 +25,8 @@ export class MockModel {
   status;
   /** The bodies of the requests that offered tools, which leaves out side requests such as for a title. */
   requests = [];
+  /** The models that those requests named. */
+  modelNames = new Set();
   /** Uncached input plus output, over the replies to those requests. */
   tokens = 0;
 
@@ -37,6 +41,13 @@ export class MockModel {
     return `http://127.0.0.1:${this.#server.address().port}`;
   }
 
+  /** For a resumed conversation, whose first request may end in the result of an interrupted call. */
+  restart(calls) {
+    this.calls = calls;
+    this.requests = [];
+    this.#callsMade = 0;
+  }
+
   close() {
     this.#server.close();
     this.#server.closeAllConnections();
@@ -48,13 +59,16 @@ export class MockModel {
     const raw = await readText(request);
     const body = JSON.parse(raw);
     const isTurn = protocol.offersTools(body);
-    if (isTurn) this.requests.push(raw);
+    if (isTurn) {
+      this.requests.push(raw);
+      this.modelNames.add(body.model ?? /models\/([^:]+)/.exec(request.url)[1]);
+    }
     if (this.status) return fail(response, this.status);
 
     if (isTurn && !protocol.hasToolResult(body)) this.#callsMade = 0;
     const call = isTurn && this.calls[this.#callsMade++];
     const reply = call ? { call, usage: CALL_USAGE } : { text: FINAL_ANSWER, usage: TEXT_USAGE };
-    if (isTurn) this.tokens += reply.usage.input - reply.usage.cached + reply.usage.output;
+    if (isTurn) this.tokens += uncachedTokens(reply.usage);
     response.writeHead(200, { "content-type": "text/event-stream" });
     for (const event of protocol.events(reply, body)) {
       response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
