@@ -50,10 +50,6 @@ export async function findCheckout(folder: string): Promise<Checkout | undefined
   return { repository, prefix, commonFolder: resolve(realpathSync(folder), common), head };
 }
 
-export async function hasBranch(repository: string, branch: string): Promise<boolean> {
-  return (await askGit(repository, "show-ref", "--verify", `refs/heads/${branch}`)) !== undefined;
-}
-
 export async function hasUncommittedChanges(folder: string): Promise<boolean> {
   return (await askGit(folder, "status", "--porcelain")) !== "";
 }

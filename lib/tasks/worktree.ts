@@ -10,7 +10,7 @@ import type { Scope } from "../session/scope";
 import type { Session } from "../session/session";
 import { runStep } from "../session/step";
 import { unattended } from "./attempt";
-import { askGit, type Checkout, findCheckout, GIT, hasBranch, WITHOUT_GIT_LOCATION } from "./git";
+import { askGit, type Checkout, findCheckout, GIT, WITHOUT_GIT_LOCATION } from "./git";
 import { lastLine, readTail } from "./logs";
 import { blocked, COMPLETED, judgeStep, stopped, type Verdict } from "./verdict";
 
@@ -99,29 +99,34 @@ export class TaskWorktree {
 
   async #add(worktree: Worktree, { isNew }: { isNew: boolean }): Promise<Verdict> {
     const { path, branch, repository, base } = worktree;
-    const isTaken = await hasBranch(repository, branch);
-    if (isNew && isTaken) return blocked(`the branch ${branch} exists already, and is not this task's`);
+    const hasBranch = (await askGit(repository, "show-ref", "--verify", `refs/heads/${branch}`)) !== undefined;
+    if (isNew && hasBranch) return blocked(`the branch ${branch} exists already, and is not this task's`);
     if (isNew) this.session.record({ type: "worktree", task: this.spec.id, worktree });
     mkdirSync(dirname(path), PRIVATE_FOLDER);
-    const target = isTaken ? ["--force", path, branch] : ["-b", branch, path, base];
+    const target = hasBranch ? ["--force", path, branch] : ["-b", branch, path, base];
     return this.#git(repository, "worktree", "add", "--quiet", ...target);
   }
 
   async #mergeNeeds({ path, repository }: Worktree): Promise<Verdict> {
     for (const branch of this.#neededBranches(repository)) {
-      // The user has merged it already, or discarded it.
-      if (!(await hasBranch(repository, branch))) continue;
-      const merged = await this.#git(path, ...(await authorOptions(path)), "merge", "--ff", "--no-edit", branch);
-      if (merged.stop) return merged;
-      if (merged.outcome === "completed") continue;
-      const conflicts = await askGit(path, "diff", "--name-only", "--diff-filter=U");
-      if (!conflicts) return blocked(`cannot merge ${branch}: ${merged.reason}`);
-      await this.#git(path, "merge", "--abort");
-      return blocked(
-        `merging ${branch} conflicts in ${conflicts.split("\n").join(", ")}; merge it in ${path}, and resume`,
-      );
+      // Nothing, too, if the user has deleted the branch, as after merging it.
+      const unmerged = await askGit(path, "rev-list", "--max-count=1", `HEAD..refs/heads/${branch}`, "--");
+      const merged = unmerged ? await this.#merge(path, branch) : COMPLETED;
+      if (merged.outcome !== "completed") return merged;
     }
     return COMPLETED;
+  }
+
+  async #merge(path: string, branch: string): Promise<Verdict> {
+    // The abort below would throw away what somebody has resolved so far.
+    const isMerging = (await askGit(path, "rev-parse", "--verify", "MERGE_HEAD")) !== undefined;
+    if (isMerging) return blocked(`a merge is under way in ${path}; commit it, and resume`);
+    const merged = await this.#git(path, ...(await authorOptions(path)), "merge", "--ff", "--no-edit", branch);
+    if (merged.outcome !== "failed") return merged;
+    const conflicts = (await askGit(path, "diff", "--name-only", "--diff-filter=U"))?.replaceAll("\n", ", ");
+    if (!conflicts) return blocked(`cannot merge ${branch}: ${merged.reason}`);
+    await this.#git(path, "merge", "--abort");
+    return blocked(`merging ${branch} conflicts in ${conflicts}; merge it in ${path}, and resume`);
   }
 
   /** Looks through needed tasks that have no branch, to those that they need. */
@@ -145,11 +150,8 @@ export class TaskWorktree {
     const result = await runStep(session, { kind: "git", task: spec.id, command, cwd, env, stdio, scope });
     const verdict = judgeStep(result, "git", log);
     if (verdict.outcome !== "failed") return verdict;
-    return {
-      ...verdict,
-      exitCode: EXIT.error,
-      reason: `${verdict.reason}: ${lastLine(readTail(log, LOG_TAIL_BYTES))}`,
-    };
+    const reason = `${verdict.reason}: ${lastLine(readTail(log, LOG_TAIL_BYTES))}`;
+    return { ...verdict, exitCode: EXIT.error, reason };
   }
 }
 

@@ -85,3 +85,10 @@ test("an agent that the reserve leaves no time for has not completed, whatever i
   expect(code).toBe(124);
   expect(box.has("ran")).toBe(false);
 });
+
+test("a budget that nobody shortens runs out by itself", async () => {
+  const box = new Project({ session: { execution: { timeout_seconds: 1 } } });
+
+  expect((await box.spawnAgent(hang(), "--retries=9")).code).toBe(124);
+  expect(box.processes()).toEqual([]);
+});

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { hang, hangOnce, Project } from "./project";
@@ -45,7 +45,7 @@ test("uncommitted changes are left out, and oma says so", async () => {
   expect(stderr).toMatch(/uncommitted changes.*left out/);
 });
 
-test("a task starts from its needs' branches merged, and a conflict blocks it", async () => {
+test("a task starts from its needs' branches merged, and a conflict blocks it until the user has resolved it", async () => {
   const box = repository();
   const tasks = [
     { id: "a", run: "echo a >a; echo a >shared" },
@@ -62,8 +62,12 @@ test("a task starts from its needs' branches merged, and a conflict blocks it", 
   const { state, reason, worktree } = await box.task("clash");
   expect({ state, reason }).toEqual({ state: "blocked", reason: expect.stringContaining("conflicts in shared") });
 
-  box.git("-C", worktree.path, "merge", "--no-edit", "--strategy=ours", "oma/s/c");
+  expect(() => box.git("-C", worktree.path, "merge", "oma/s/c")).toThrow();
+  writeFileSync(join(worktree.path, "shared"), "resolved");
+  expect((await box.agent("resume", "s")).stderr).toContain("a merge is under way");
+  box.git("-C", worktree.path, "commit", "--all", "--no-edit");
   expect((await box.agent("resume", "s")).code).toBe(0);
+  expect(box.git("show", "oma/s/clash:shared")).toBe("resolved");
 });
 
 test("a stop deletes nothing, and --as goes on in the same worktree", async () => {
