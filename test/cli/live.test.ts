@@ -117,11 +117,12 @@ test("in the background it prints lines, and back in the foreground it draws bel
   await expect.poll(terminal.text).toContain("working");
   terminal.type(CTRL_Z);
   await expect.poll(terminal.text).toContain("Stopped");
-  terminal.type("bg; touch go\n");
+  terminal.type("bg; sleep 1; touch go\n");
   await expect.poll(terminal.text).toContain("oma: [b] attempt 1: command");
-  expect(frames(terminal.text())).toBe(1);
+  // One may have been on its way when Ctrl-Z came.
+  expect(frames(terminal.bytes.split("Stopped")[1])).toBeLessThanOrEqual(1);
   terminal.type("fg\n");
-  await expect.poll(terminal.text).toMatch(/Stopped(.|\n)*\[b\] attempt 1(.|\n)*left(.|\n)*later/);
+  await expect.poll(terminal.text).toMatch(/\[b\] attempt 1: command\n(.|\n)*left(.|\n)*later/);
 });
 
 test.each([

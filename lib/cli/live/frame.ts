@@ -1,11 +1,10 @@
 // What the live view looks like. Pure: the same scene and size give the same lines.
-import stringWidth from "string-width";
 import { formatDuration } from "../../config/time";
 import type { Usage } from "../../session/usage";
 import type { TaskState } from "../../session/view";
 import { compactCount, dollars } from "../plain-text";
 import { type Group, groupOf } from "./board";
-import { clip, pad, widest } from "./cells";
+import { clip, pad, widest, widthOf } from "./cells";
 import type { Size } from "./screen";
 import type { Theme, Tone } from "./theme";
 
@@ -59,7 +58,7 @@ export function renderFrame(scene: Scene, { columns, rows }: Size, theme: Theme)
 }
 
 function stopLine(wordings: string[], columns: number): Phrase[] {
-  return [[wordings.find((text) => stringWidth(text) <= columns) ?? wordings.at(-1) ?? "", "yellow"]];
+  return [[wordings.find((text) => widthOf(text) <= columns) ?? wordings.at(-1) ?? "", "yellow"]];
 }
 
 function budgetLine({ sessionId, now, startedAt, deadline }: Scene, columns: number, { glyphs }: Theme): Phrase[] {
@@ -73,8 +72,8 @@ function budgetLine({ sessionId, now, startedAt, deadline }: Scene, columns: num
   const total = ` of ${formatDuration(deadline - startedAt)}`;
   // Measured with the longest time, so that the bar keeps its width.
   const room = columns - GAP.length - "00m 00s left".length;
-  const hasName = room - stringWidth(sessionId) - GAP.length >= 2 * BAR.narrowest;
-  const rest = room - (hasName ? stringWidth(sessionId) + GAP.length : 0);
+  const hasName = room - widthOf(sessionId) - GAP.length >= 2 * BAR.narrowest;
+  const rest = room - (hasName ? widthOf(sessionId) + GAP.length : 0);
   const hasTotal = rest - total.length >= 3 * BAR.narrowest;
   const width = Math.min(BAR.widest, rest - (hasTotal ? total.length : 0));
   if (width < BAR.narrowest) return [[left, tone]];
@@ -144,7 +143,7 @@ function toLine(phrases: Phrase[], columns: number, { glyphs, paint }: Theme): s
     const kept = clip(text, room, glyphs.ellipsis);
     line += paint(tone, kept);
     if (kept !== text) break;
-    room -= stringWidth(kept);
+    room -= widthOf(kept);
   }
   return line;
 }

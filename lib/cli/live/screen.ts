@@ -23,6 +23,7 @@ export class Screen {
   /** Only for its size: a write through it would block. */
   readonly #stream: WriteStream;
   #shown: string[] = [];
+  #shownAtColumns = 0;
   #isWriting = false;
 
   /** `onDisturbed` asks for a new frame. */
@@ -48,6 +49,7 @@ export class Screen {
     beforeNextOutput(undefined);
     send(this.fd, BEGIN_FRAME + this.#erasure() + lines.map((line) => `${line}\r\n`).join("") + END_FRAME);
     this.#shown = lines;
+    this.#shownAtColumns = columns;
     beforeNextOutput(() => {
       this.#erase();
       this.onDisturbed();
@@ -82,8 +84,8 @@ export class Screen {
   #erasure(): string {
     const { columns } = this.#size();
     // When a window narrows, xterm cuts its lines, and the others wrap them.
-    const heightOf = (line: string): number =>
-      process.env.XTERM_VERSION ? 1 : Math.max(1, Math.ceil(stringWidth(line) / columns));
+    const isWrapped = columns < this.#shownAtColumns && !process.env.XTERM_VERSION;
+    const heightOf = (line: string): number => (isWrapped ? Math.max(1, Math.ceil(stringWidth(line) / columns)) : 1);
     const height = this.#shown.reduce((sum, line) => sum + heightOf(line), 0);
     return `\r${CLEAR_LINE}${(UP + CLEAR_LINE).repeat(height)}`;
   }
