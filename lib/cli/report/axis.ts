@@ -7,8 +7,7 @@ const UNITS = [
   { name: "d", seconds: 86_400, steps: [1, 2, 5, 10, 30, 100, 365, 1000] },
   { name: "h", seconds: 3600, steps: [1, 2, 3, 6, 12] },
   { name: "m", seconds: 60, steps: [1, 2, 5, 10, 15, 30] },
-  { name: "s", seconds: 1, steps: [1, 2, 5, 10, 15, 30] },
-  { name: "ms", seconds: 0.001, steps: [10, 20, 50, 100, 200, 500] },
+  { name: "s", seconds: 1, steps: [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30] },
 ];
 
 /** The timeline's scale. */
@@ -33,10 +32,10 @@ export class Axis {
     const step = steps.find(({ seconds, count }) => seconds * count * MAX_TICKS >= this.seconds);
     if (!step) return [];
     // The last stretch is kept free, since a label needs room to its right.
-    const length = Math.ceil((0.93 * this.seconds) / (step.seconds * step.count));
+    const length = Math.ceil((0.86 * this.seconds) / (step.seconds * step.count));
     return Array.from({ length }, (_, index) => ({
       seconds: index * step.count * step.seconds,
-      label: index === 0 ? "0" : `${index * step.count}${step.name}`,
+      label: index === 0 ? "0" : `${Number((index * step.count).toFixed(1))}${step.name}`,
     }));
   }
 }

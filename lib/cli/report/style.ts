@@ -71,7 +71,7 @@ summary .name::before { content: "\\25B8"; color: var(--soft); }
   content: ""; position: absolute; top: 0; bottom: -1px; left: var(--deadline); border-left: 2px dashed var(--bad);
 }
 .axis { position: sticky; top: 0; z-index: 1; background: var(--page); }
-.axis .track { height: 2.4rem; }
+.axis .track { height: 2.4rem; overflow-x: clip; }
 .axis small { position: absolute; bottom: 0; padding-left: .25rem; border-left: 1px solid var(--line); white-space: nowrap; }
 .axis .deadline { top: 0; bottom: auto; padding: 0 .35rem; border: 0; color: var(--bad); transform: translateX(-100%); }
 .axis .deadline.early { transform: none; }
