@@ -109,13 +109,22 @@ async function enter(opening: Opening, journal: Journal, presence: Presence, dis
     if (stop) throw new OmaError(`session ${basename(journal.folder)} is closed: ${stop.detail}`, exitCodeOf(stop));
     return lockedTooLong();
   };
-  const entered = await whileLocked([journal], () => recordEntry(opening, journal, presence), closedMeanwhile);
+  const entered = await whileLocked(
+    [journal],
+    () => recordEntry(opening, journal, presence, disposable),
+    closedMeanwhile,
+  );
   if (!entered) throw lockIsStuck(journal);
   if (entered.result.storedDeadline && !disposable) journal.sync();
   return entered.result;
 }
 
-function recordEntry(opening: Opening, journal: Journal, presence: Presence): Resolution & { storedDeadline: boolean } {
+function recordEntry(
+  opening: Opening,
+  journal: Journal,
+  presence: Presence,
+  disposable: boolean,
+): Resolution & { storedDeadline: boolean } {
   const { request, inheritance, now: at } = opening;
   const { state } = journal;
   const isNew = journal.isNew();
@@ -147,7 +156,8 @@ function recordEntry(opening: Opening, journal: Journal, presence: Presence): Re
   const [command, within] = [request.command, inheritance.markers?.split(",").at(-1)];
   events.push({ type: "join", at, owner: presence.id, process: ownIdentity(), host: thisHost(), command, within });
   journal.append(events);
-  journal.createLogFolder();
+  // Most such runs write no log, and making and removing a folder is the slowest thing that they do.
+  if (!disposable) journal.createLogFolder();
   const shortensOnlyItself = !governs && deadline !== state.deadline && state.deadline !== undefined;
   return { deadline, notice: shortensOnlyItself ? undefined : notice, storedDeadline };
 }

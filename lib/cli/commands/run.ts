@@ -47,6 +47,7 @@ async function run(flags: BudgetFlags & AttemptFlags, argv: string[]): Promise<n
   const request = { ...openRequest("run", setting, flags), disposable: true };
   const { exitCode } = await supervise(request, async (session) => {
     reportIncidents(session);
+    if (spec.checks || spec.idleMs) session.restoreFolder();
     const job = await claimJob(session, { specs: [spec], settings: {}, defaultIds: [spec.id] });
     const relay = spec.idleMs ? new (await import("../relay")).Relay(session) : undefined;
     const wiring = { sharing: unlessEmpty(sharing), stdio: relay?.stdio ?? (() => ({})) };
