@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <system_error>
+#include <utility>
 
 namespace oma {
 namespace {
@@ -13,6 +14,7 @@ constexpr double kFirstKillSweepMs = 1;
 // Only a process that cannot be killed keeps the sweeps going this long.
 constexpr double kSlowestSweepMs = 1000;
 constexpr int kTimeoutExitCode = 124;
+constexpr int kOwnErrorExitCode = 125;
 
 }  // namespace
 
@@ -23,7 +25,9 @@ void Keeper::run() {
     requests_.feed(wake.input);
     try {
       observe();  // first, so that a command that has already exited is not reported as stopped
-      while (const auto request = requests_.next()) handle(*request);
+      while (auto request = requests_.next()) handle(std::move(*request));
+      // Last, because a keeper that was frozen finds a start and the stop that overtook it together.
+      if (const auto request = std::exchange(wanted_, std::nullopt)) start(*request);
       if (retiring_) begin_grace();
       enforce();
     } catch (const std::system_error&) {
@@ -35,18 +39,20 @@ void Keeper::run() {
   }
 }
 
-void Keeper::handle(const Request& request) {
+void Keeper::handle(Request request) {
   switch (request.kind) {
     case Request::Kind::kStart:
-      if (!tree_ && !retiring_) start(request);
+      if (!tree_) wanted_ = std::move(request);
       break;
     case Request::Kind::kDeadline:
       set_deadline(request.deadline_ms);
       break;
     case Request::Kind::kTerminate:
+      if (wanted_) retire();
       begin_grace();
       break;
     case Request::Kind::kKill:
+      if (wanted_) retire();
       begin_killing();
       break;
     case Request::Kind::kMalformed:
@@ -57,6 +63,7 @@ void Keeper::handle(const Request& request) {
 
 void Keeper::start(const Request& request) {
   try {
+    if (retiring_) throw StartFailure{kOwnErrorExitCode, "it was stopped before it started"};
     // oma may have been frozen between admitting the command and asking for it.
     if (uptime_ms() >= request.deadline_ms) throw StartFailure{kTimeoutExitCode, "the deadline has passed"};
     tree_ = platform_.start(request.command);
@@ -74,6 +81,7 @@ void Keeper::start(const Request& request) {
 }
 
 void Keeper::set_deadline(double deadline_ms) {
+  if (wanted_) wanted_->deadline_ms = std::min(wanted_->deadline_ms, deadline_ms);
   if (!tree_ || phase_ != Phase::kRunning) return;
   phase_ends_ms_ = std::min(phase_ends_ms_, deadline_ms + std::min(grace_ms_, kPatienceMs));
 }

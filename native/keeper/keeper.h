@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "keeper/platform.h"
@@ -22,7 +23,7 @@ class Keeper {
   enum class Phase : uint8_t { kRunning, kGrace, kKilling };
   static constexpr double kNever = std::numeric_limits<double>::infinity();
 
-  void handle(const Request& request);
+  void handle(Request request);
   void start(const Request& request);
   void set_deadline(double deadline_ms);
   void retire();
@@ -34,6 +35,7 @@ class Keeper {
 
   Platform& platform_;
   RequestReader requests_;
+  std::optional<Request> wanted_;  // a start that has been read, and not yet acted on
   std::string reports_;
   bool retiring_ = false;
 

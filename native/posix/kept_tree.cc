@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <system_error>
 #include <unordered_set>
 
 namespace oma {
@@ -24,15 +25,21 @@ double milliseconds(const timeval& time) {
   return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_usec) / 1e3;
 }
 
+// Never throws, because the command is running by now and must be kept whatever happens.
 Identity identify(int pid) {
-  const auto process = read_process(pid);
-  return process ? process->identity : Identity{pid, 0};
+  try {
+    const auto process = read_process(pid);
+    return process ? process->identity : Identity{pid, 0};
+  } catch (const std::system_error&) {
+    return {pid, 0};
+  }
 }
 
 }  // namespace
 
 PosixTree::PosixTree(int leader, const Command& command) {
-  static const Identity self = identify(getpid());
+  static Identity self;
+  if (self.start == 0) self = identify(getpid());
   trace_ = {self, identify(leader), {}, command.marker, command.spare};
 }
 

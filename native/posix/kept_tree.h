@@ -26,6 +26,8 @@ class PosixTree : public KeptTree {
   Progress reap();
 
   Trace& trace() { return trace_; }
+  // Until then its PID, and a group of that number, are the tree's.
+  [[nodiscard]] bool leader_exited() const { return leader_exited_; }
 
  private:
   void ask_to_end(const Member& member);
