@@ -1,5 +1,5 @@
 import { errorMessage, OmaError } from "../errors";
-import { type Identity, type KeeperHandle, loadBinaries, native } from "./native";
+import { type Identity, type KeeperHandle, loadBinaries, native, unlessExhausted } from "./native";
 import { decodeReport, type Report } from "./protocol";
 import { Latch } from "./wait";
 
@@ -12,8 +12,8 @@ export interface Sharing {
 
 const runningPids = new Set<number>();
 
-export function isOwnKeeper(pid: number): boolean {
-  return runningPids.has(pid);
+export function ownKeeperPids(): number[] {
+  return [...runningPids];
 }
 
 /** A running keeper process. */
@@ -44,7 +44,7 @@ export class Keeper {
 
   /** A keeper that somebody has stopped reports nothing. */
   wake(): void {
-    native().signal(this.identity, "wake");
+    unlessExhausted(() => native().signal(this.identity, "wake"));
   }
 
   /** It ends what it holds, and exits. */

@@ -61,6 +61,9 @@ interface Addon {
   signal(target: Identity, signal: "terminate" | "kill" | "wake" | "end-tree"): "sent" | "gone" | "denied";
   listTree(trace: Trace): Member[];
   adoptOrphans(): boolean;
+  /** These two exist only where `adoptOrphans` can succeed. native/linux/children.h describes them. */
+  killOrphans(keepers: number[]): void;
+  reapOrphans(keepers: number[]): number;
   tryLock(fd: number, shared: boolean): boolean;
   unlock(fd: number): void;
   terminalUse(): "none" | "unused" | "in-use";
@@ -83,6 +86,15 @@ let binaries: Binaries | undefined;
 
 export function native(): Addon {
   return loadBinaries().addon;
+}
+
+/** Looking at a process throws when descriptors or memory have run out. This is for a look that may be skipped. */
+export function unlessExhausted<Result>(look: () => Result): Result | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
+  }
 }
 
 export function loadBinaries(): Binaries {

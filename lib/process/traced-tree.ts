@@ -1,5 +1,5 @@
 import { isAlive, ownIdentity, selfAndAncestors } from "./identity";
-import { isOwnKeeper } from "./keeper";
+import { ownKeeperPids } from "./keeper";
 import { type Identity, type Member, native, type Trace } from "./native";
 import type { Stoppable } from "./stop";
 import { pollUntil } from "./wait";
@@ -24,7 +24,7 @@ export class TracedTree implements Stoppable {
 
   /** Without this process and its ancestors, which are never signalled. */
   members(): Member[] {
-    const orphans = this.#isOurs && !isAlive(this.#trace.keeper) ? adoptedOrphans() : [];
+    const orphans = this.#isAdopted() ? adoptedOrphans() : [];
     const members = native().listTree({ ...this.#trace, known: [...this.#trace.known, ...orphans] });
     // Remembered, because a parent's death may cut the only link to a child.
     this.#trace.known = members;
@@ -45,17 +45,29 @@ export class TracedTree implements Stoppable {
   kill(): number {
     const reached = this.unspared().filter((member) => native().signal(member, "kill") === "sent");
     if (this.#keeperServes()) native().signal(this.#trace.keeper, "wake");
+    else if (this.#isAdopted() && this.#trace.spare.length === 0) native().killOrphans(ownKeeperPids());
     return reached.length;
   }
 
   emptyWithin(ms: number): Promise<boolean> {
-    // A search is no snapshot: it misses the child of a process that forks and exits meanwhile.
-    return pollUntil(() => !this.#keeperServes() && this.unspared().length === 0 && this.unspared().length === 0, ms);
+    return pollUntil(() => !this.#keeperServes() && this.unspared().length === 0 && this.#hasMissedNothing(), ms);
   }
 
   remaining(): Identity[] {
     const members = this.unspared();
     return members.length === 0 && this.#keeperServes() ? [this.#trace.keeper] : members;
+  }
+
+  /**
+   * A search is no snapshot: it misses the child of a process that forks and exits meanwhile. A second one makes that
+   * unlikely, and the heir of the orphans gets to see every such exit.
+   */
+  #hasMissedNothing(): boolean {
+    return this.unspared().length === 0 && (!this.#isAdopted() || native().reapOrphans(ownKeeperPids()) === 0);
+  }
+
+  #isAdopted(): boolean {
+    return adoptsOrphans && this.#isOurs && !isAlive(this.#trace.keeper);
   }
 
   #keeperServes(): boolean {
@@ -69,7 +81,7 @@ export class TracedTree implements Stoppable {
 }
 
 function adoptedOrphans(): Member[] {
-  if (!adoptsOrphans) return [];
+  const keepers = ownKeeperPids();
   const descendants = native().listTree({ keeper: ownIdentity(), known: [], marker: "", spare: [] });
-  return descendants.filter(({ pid, parent }) => parent === process.pid && !isOwnKeeper(pid));
+  return descendants.filter(({ pid, parent }) => parent === process.pid && !keepers.includes(pid));
 }

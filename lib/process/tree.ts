@@ -1,6 +1,6 @@
 import { EXIT } from "../errors";
 import type { Keeper } from "./keeper";
-import type { Identity, Member, Trace } from "./native";
+import { type Identity, type Member, type Trace, unlessExhausted } from "./native";
 import { encodeRequest, encodeStart, type Launch, type Report } from "./protocol";
 import type { Stoppable } from "./stop";
 import { TracedTree } from "./traced-tree";
@@ -48,8 +48,9 @@ export class Tree implements Stoppable {
     return this.lastReport.isOpen && !this.totals;
   }
 
+  /** As far as they can be seen: no proof that the tree is empty. */
   members(): Member[] {
-    return this.totals ? [] : this.#traced.members();
+    return this.totals ? [] : (unlessExhausted(() => this.#traced.members()) ?? []);
   }
 
   /** What was let go; ask once the tree is empty. */
@@ -70,7 +71,7 @@ export class Tree implements Stoppable {
   kill(): number {
     this.#keeper.send(encodeRequest(["kill"]));
     // By identity as well, in case something in the tree keeps stopping the keeper.
-    return this.totals ? 0 : this.#traced.kill();
+    return this.totals ? 0 : (unlessExhausted(() => this.#traced.kill()) ?? 0);
   }
 
   async emptyWithin(ms: number): Promise<boolean> {

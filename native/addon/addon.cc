@@ -11,6 +11,10 @@
 #include "os/terminal.h"
 #include "os/tree.h"
 
+#ifdef __linux__
+#include "linux/children.h"
+#endif
+
 namespace oma {
 namespace {
 
@@ -88,6 +92,11 @@ Napi::Object initialise(Napi::Env env, Napi::Object exports) {
   define("signal", send_signal);
   define("listTree", list);
   define("adoptOrphans", [](Call call) { return Napi::Boolean::New(call.Env(), adopt_orphans()); });
+#ifdef __linux__
+  define("killOrphans", [](Call call) { kill_orphans(list_from(call[0], int_from)); });
+  define("reapOrphans",
+         [](Call call) { return Napi::Number::New(call.Env(), reap_orphans(list_from(call[0], int_from))); });
+#endif
   define("tryLock",
          [](Call call) { return Napi::Boolean::New(call.Env(), try_lock(int_from(call[0]), call[1].ToBoolean())); });
   define("unlock", [](Call call) { unlock(int_from(call[0])); });

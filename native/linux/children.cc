@@ -1,12 +1,28 @@
 #include "linux/children.h"
 
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <csignal>
 #include <cstdlib>
 
 #include "linux/procfs.h"
 
 namespace oma {
+namespace {
+
+std::vector<int> read_orphan_pids(const std::vector<int>& keepers) {
+  const auto self = read_process(getpid());
+  std::vector<int> pids = self ? read_child_pids(*self) : std::vector<int>();
+  const auto is_omas_own = [&, session = getsid(0)](int pid) {
+    return getsid(pid) == session || std::find(keepers.begin(), keepers.end(), pid) != keepers.end();
+  };
+  pids.erase(std::remove_if(pids.begin(), pids.end(), is_omas_own), pids.end());
+  return pids;
+}
+
+}  // namespace
 
 bool kernel_lists_children() {
   static const bool listed = access("/proc/thread-self/children", R_OK) == 0;
@@ -26,6 +42,28 @@ std::vector<int> read_child_pids(const Process& parent) {
     }
   }
   return children;
+}
+
+void kill_children_and_their_groups(const std::vector<int>& children, int omas_session) {
+  pid_t last_group = 0;
+  for (const int child : children) {
+    kill(child, SIGKILL);
+    const pid_t session = getsid(child);
+    const pid_t group = getpgid(child);
+    if (session <= 0 || session == omas_session || group <= 1 || group == last_group) continue;
+    kill(-group, SIGKILL);
+    last_group = group;
+  }
+}
+
+void kill_orphans(const std::vector<int>& keepers) {
+  kill_children_and_their_groups(read_orphan_pids(keepers), getsid(0));
+}
+
+int reap_orphans(const std::vector<int>& keepers) {
+  const std::vector<int> pids = read_orphan_pids(keepers);
+  const auto reap = [](int pid) { return waitpid(pid, nullptr, WNOHANG) == pid; };
+  return static_cast<int>(std::count_if(pids.begin(), pids.end(), reap));
 }
 
 }  // namespace oma

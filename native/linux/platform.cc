@@ -25,27 +25,22 @@ class SubreaperTree final : public PosixTree {
   Progress collect() override { return reap(); }
 
   void kill() override {
-    if (trace().spare.empty()) kill_children_and_their_groups();
-    PosixTree::kill();
-  }
-
- private:
-  // A process that keeps forking and exiting outruns a walk, but not a signal to its group. No identity check is
-  // needed: an unreaped child holds on to its PID and its group, and any session but oma's was made inside the tree.
-  void kill_children_and_their_groups() {
-    Process self;
-    self.identity = trace().keeper;
-    pid_t last_group = 0;
-    for (const int child : read_child_pids(self)) {
-      ::kill(child, SIGKILL);
-      const pid_t session = getsid(child);
-      const pid_t group = getpgid(child);
-      if (session <= 0 || session == omas_session_ || group <= 1 || group == last_group) continue;
-      ::kill(-group, SIGKILL);
-      last_group = group;
+    try {
+      Process self;
+      self.identity = trace().keeper;
+      if (trace().spare.empty()) kill_children_and_their_groups(read_child_pids(self), omas_session_);
+      PosixTree::kill();
+    } catch (const std::system_error&) {
+      // It may be the tree that has used up the machine's descriptors. This needs none, and may free some.
+      if (!leader_exited()) {
+        ::kill(leader().pid, SIGKILL);
+        ::kill(-leader().pid, SIGKILL);
+      }
+      throw;
     }
   }
 
+ private:
   int omas_session_;
 };
 
@@ -62,11 +57,13 @@ class LinuxPlatform final : public PosixPlatform {
   LinuxPlatform(int argc, char** argv) : PosixPlatform(argc, argv) {
     if (!signals_ || !timer_) throw_errno("signalfd or timerfd");
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) throw_errno("PR_SET_CHILD_SUBREAPER");
+    // While oma lives it wakes a keeper that was stopped. After that nobody would.
+    prctl(PR_SET_PDEATHSIG, SIGCONT);
   }
 
   Wake wait(double until_ms) override {
     set_timer(until_ms);
-    pollfd sources[] = {{control(), POLLIN, 0}, {signals_.get(), POLLIN, 0}, {timer_.get(), POLLIN, 0}};
+    pollfd sources[] = {{control(), POLLIN | POLLRDHUP, 0}, {signals_.get(), POLLIN, 0}, {timer_.get(), POLLIN, 0}};
     poll(sources, std::size(sources), -1);
 
     Wake wake;
@@ -75,6 +72,8 @@ class LinuxPlatform final : public PosixPlatform {
     if (sources[1].revents != 0 && read(signals_.get(), &received, sizeof received) > 0) {
       wake.end_requested = received.ssi_signo == kEndTreeSignal;
     }
+    // The end of input shows only after the last request has been read, and that may be a start.
+    if ((static_cast<unsigned>(sources[0].revents) & POLLRDHUP) != 0) wake.end_requested = true;
     return wake;
   }
 
