@@ -1,4 +1,4 @@
-import { OmaError } from "../errors";
+import { errorMessage, OmaError } from "../errors";
 import { KEEPER_REUSE_MS } from "../process/keeper-pool";
 import { pollUntil } from "../process/wait";
 import { closure } from "./admission";
@@ -6,23 +6,40 @@ import type { JournalEvent } from "./events";
 import { Journal } from "./journal";
 import { reachOfTree, stopRecordedTree } from "./recorded-tree";
 import type { SessionState, TreeRecord } from "./state";
-import { evenIfLockIsStuck } from "./transaction";
+import { BRIEF_PATIENCE_MS, evenIfLockIsStuck } from "./transaction";
 import { SessionView, type Survivor } from "./view";
 
 const ELSEWHERE_SLACK_MS = 3000;
 
 /** Closes a session, or stops one task. Resolves once the trees are gone, with what is not. */
 export async function cancel(folder: string, taskId?: string): Promise<Survivor[]> {
-  const journal = new Journal(folder, "append");
+  // What a task's setup has left running may serve other tasks.
+  const isTarget = ({ start, exitedAt }: TreeRecord): boolean =>
+    taskId === undefined || (start.task === taskId && exitedAt === undefined);
+  const journal = Journal.follow(folder);
   try {
-    await evenIfLockIsStuck(journal, () => journal.append(recordsOfCancel(journal.state, taskId)));
-    journal.sync();
-    // What a task's setup has left running may serve other tasks.
-    const isTarget = ({ start, exitedAt }: TreeRecord): boolean =>
-      taskId === undefined || (start.task === taskId && exitedAt === undefined);
-    return await stopTrees(journal, isTarget);
+    journal.refresh();
+    if (taskId !== undefined && !journal.state.tasks.has(taskId)) {
+      throw new OmaError(`session ${journal.state.header?.id} has no task "${taskId}"`);
+    }
+    const failure = await recordCancel(journal, taskId);
+    if (failure === undefined) return await stopTrees(journal, isTarget);
+    // A full or read-only disk is no reason to leave processes running. Their ends cannot be recorded either.
+    await stopTrees(journal, isTarget).catch(() => {});
+    throw new OmaError(`${failure}. What was running has been told to stop, but new work is not refused`);
   } finally {
     journal.close();
+  }
+}
+
+/** Returns why it could not be done. */
+async function recordCancel(journal: Journal, taskId: string | undefined): Promise<string | undefined> {
+  try {
+    await evenIfLockIsStuck(journal, () => journal.append(recordsOfCancel(journal.state, taskId)), BRIEF_PATIENCE_MS);
+    journal.sync();
+    return undefined;
+  } catch (error) {
+    return errorMessage(error);
   }
 }
 
@@ -31,7 +48,6 @@ function recordsOfCancel(state: SessionState, task: string | undefined): Journal
   if (task === undefined) {
     return state.stop ? [] : [{ type: "stop", at, reason: closure(state, at) ? "timeout" : "cancelled" }];
   }
-  if (!state.tasks.has(task)) throw new OmaError(`session ${state.header?.id} has no task "${task}"`);
   return state.tasks.get(task)?.finish ? [] : [{ type: "cancel", at, task }];
 }
 
@@ -58,7 +74,7 @@ export async function stopTrees(journal: Journal, isTarget: (tree: TreeRecord) =
     pollUntil(() => ownersAreDone(targets().filter(isElsewhere)), patience),
   ]);
   const ends = [...stoppedHere, ...(await stopAll(targets().filter(isElsewhere)))];
-  if (ends.length > 0) await evenIfLockIsStuck(journal, () => journal.append(ends));
+  if (ends.length > 0) await evenIfLockIsStuck(journal, () => journal.append(ends), BRIEF_PATIENCE_MS);
   return targets().flatMap(({ start, end }) =>
     (end?.survivors ?? []).map((one) => ({ ...one, task: start.task ?? null })),
   );

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { errorMessage } from "../errors";
+import { errorCode, errorMessage } from "../errors";
 import { isAlive, type NamedProcess, nameProcess } from "../process/identity";
 import { native } from "../process/native";
 import { stopTrees } from "./cancel";
@@ -40,10 +40,15 @@ export function planCleanup(folders: string[]): CleanupPlan {
       const state = readSession(folder);
       if (state.openTrees.size > 0) plan.sessions.push(planSession(new SessionView(folder, state)));
     } catch (error) {
-      plan.errors.push(errorMessage(error));
+      if (!isGone(error)) plan.errors.push(errorMessage(error));
     }
   }
   return plan;
+}
+
+/** An unnamed run removes its session when it ends, which may be at any moment. */
+function isGone(error: unknown): boolean {
+  return errorCode(error) === "ENOENT";
 }
 
 function planSession(view: SessionView): SessionPlan {
@@ -116,7 +121,7 @@ async function cleanSession({ view, trees, findings }: SessionPlan, errors: stri
     survivors = await stopTrees(journal, isTarget);
   } catch (error) {
     // A full or read-only disk is no reason to leave processes running.
-    errors.push(errorMessage(error));
+    if (!isGone(error)) errors.push(errorMessage(error));
     const targets = [...view.state.openTrees].filter(isTarget);
     const ends = await Promise.all(targets.map((tree) => stopRecordedTree(view.state, tree)));
     survivors = ends.flatMap((end) => end.survivors ?? []);

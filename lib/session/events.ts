@@ -4,13 +4,15 @@ import { PERMISSIONS } from "../config/permissions";
 
 const text = v.string();
 const number = v.number();
+/** What a Date can hold. */
+const time = v.pipe(number, v.minValue(-8e15), v.maxValue(8e15));
 const texts = v.array(text);
 const command = v.union([text, texts]);
 const maybe = v.optional;
 
 const identity = v.object({ pid: number, start: v.pipe(text, v.regex(/^\d{1,19}$/)) });
 const processes = v.array(v.object({ ...identity.entries, command: text }));
-const deadline = v.object({ time: v.pipe(number, v.minValue(-8e15), v.maxValue(8e15)), source: text });
+const deadline = v.object({ time, source: text });
 const usage = v.object({ tokens: number, costUsd: number });
 const step = v.picklist(["git", "setup", "agent", "command", "verify"]);
 
@@ -88,7 +90,7 @@ const quotaCap = v.object({
 });
 
 type EventSchema<Type extends string, Entries extends v.ObjectEntries> = v.ObjectSchema<
-  { type: v.LiteralSchema<Type, undefined>; at: typeof number } & Entries,
+  { type: v.LiteralSchema<Type, undefined>; at: typeof time } & Entries,
   undefined
 >;
 
@@ -96,7 +98,7 @@ function event<Type extends string, Entries extends v.ObjectEntries>(
   type: Type,
   entries: Entries,
 ): EventSchema<Type, Entries> {
-  return v.object({ type: v.literal(type), at: number, ...entries });
+  return v.object({ type: v.literal(type), at: time, ...entries });
 }
 
 const SCHEMAS = {

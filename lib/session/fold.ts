@@ -20,7 +20,6 @@ export function apply(state: SessionState, event: JournalEvent): void {
 function applyToSession(state: SessionState, event: JournalEvent): void {
   switch (event.type) {
     case "session":
-      state.uids.add(event.uid);
       if (!state.header || event.at < state.header.at) state.header = event;
       shorten(state, event.deadline);
       break;

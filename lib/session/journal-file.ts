@@ -50,17 +50,24 @@ export class JournalFile {
     return this.#size === 0;
   }
 
-  /** Folds the lines that are new. A torn last line is left out. */
-  read(size = fstatSync(this.fd).size): void {
+  /** Folds the lines that are new, and says whether there were any. A torn last line is left out. */
+  read(size = fstatSync(this.fd).size): boolean {
     if (this.#damage) throw this.#damage;
     if (size < this.#reader.position) throw this.damaged("it was cut short");
-    this.#size = size;
-    if (size === this.#reader.position) return;
-    for (let lines = this.#reader.read(); lines; lines = this.#reader.read()) {
+    if (size === this.#reader.position) {
+      this.#size = size;
+      return false;
+    }
+    const linesBefore = this.#lineNumber;
+    // Not on to the end of the file: what follows a torn line there may be the rest of the line that replaced it.
+    while (this.#reader.position < size) {
+      const lines = this.#reader.read();
+      if (!lines) break;
       for (const line of lines) this.#readLine(line);
     }
     this.#size = this.#reader.position;
     this.#reader.forgetUnfinished();
+    return this.#lineNumber > linesBefore;
   }
 
   /** Call it under the lock, after `read`. */
@@ -77,11 +84,20 @@ export class JournalFile {
     for (const event of events) this.#apply(event);
   }
 
-  /** Call it under both files' locks, after `read`. */
-  appendCopyOf(other: JournalFile): void {
-    const bytes = Buffer.allocUnsafe(other.#reader.position);
-    readSync(other.fd, bytes, 0, bytes.length, 0);
-    this.read(this.#write(bytes));
+  /** Of those read so far. A line that this file has twice and `other` once counts once. */
+  linesMissingFrom(other: JournalFile): string[] {
+    const counts = new Map<string, number>();
+    for (const line of other.#lines()) counts.set(line, (counts.get(line) ?? 0) + 1);
+    return this.#lines().filter((line) => {
+      const count = counts.get(line) ?? 0;
+      counts.set(line, count - 1);
+      return count <= 0;
+    });
+  }
+
+  /** Call it under the lock, after `read`. */
+  appendLines(lines: string[]): void {
+    this.read(this.#write(Buffer.from(`${lines.join("\n")}\n`)));
   }
 
   sync(): void {
@@ -98,8 +114,18 @@ export class JournalFile {
     return this.#damage;
   }
 
+  #lines(): string[] {
+    const bytes = Buffer.allocUnsafe(this.#reader.position);
+    return bytes
+      .toString("utf8", 0, readSync(this.fd, bytes, 0, bytes.length, 0))
+      .split("\n")
+      .slice(0, -1);
+  }
+
   /** All or nothing. Returns the file's new size. */
   #write(bytes: Buffer): number {
+    // A writer that did not wait for the lock may have completed or replaced the torn line since it was seen.
+    if (this.#size > this.#reader.position) this.read();
     if (this.#size > this.#reader.position) this.#dropTornLine();
     let written = 0;
     try {

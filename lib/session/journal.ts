@@ -1,10 +1,10 @@
-import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { errorCode, errorMessage, OmaError } from "../errors";
 import { tryLock, unlock } from "../process/file-lock";
 import type { JournalEvent } from "./events";
 import { type Access, JournalFile } from "./journal-file";
-import { JOURNAL, LOGS, PRIVATE_FOLDER } from "./locations";
+import { createFolder, JOURNAL, LOGS } from "./locations";
 import type { SessionState } from "./state";
 
 export function isReadOnlyError(error: unknown): boolean {
@@ -58,6 +58,10 @@ export class Journal {
     try {
       locked = this.#readIfInPlace() || this.#moveToFileAtPath();
       return locked;
+    } catch (error) {
+      // The folder is still being deleted.
+      if (errorCode(error) === "ENOENT") return false;
+      throw error;
     } finally {
       if (!locked) unlock(file.fd);
     }
@@ -67,8 +71,14 @@ export class Journal {
     unlock(this.#file.fd);
   }
 
+  /** Under the lock: reads what commands have written that took its holder for frozen. True if there was any. */
+  readLatecomers(): boolean {
+    return this.#file.read();
+  }
+
   /** Call it under the lock. */
   append(events: JournalEvent[]): void {
+    if (this.access === "read") throw new OmaError(`cannot write ${this.path}: it is read-only`);
     try {
       this.#file.append(events);
     } catch (error) {
@@ -86,7 +96,7 @@ export class Journal {
 
   /** Comes after the first record, so that its presence shows that there was one. */
   createLogFolder(): void {
-    mkdirSync(join(this.folder, LOGS), PRIVATE_FOLDER);
+    createFolder(join(this.folder, LOGS));
   }
 
   sync(): void {
@@ -98,10 +108,7 @@ export class Journal {
   }
 
   #open(): JournalFile {
-    if (this.access === "create" && mkdirSync(this.folder, PRIVATE_FOLDER) !== undefined) {
-      const ignore = join(dirname(this.folder), ".gitignore");
-      if (!existsSync(ignore)) writeFileSync(ignore, "*\n");
-    }
+    if (this.access === "create" && createFolder(this.folder)) hideFromGit(dirname(this.folder));
     return new JournalFile(this.path, this.access);
   }
 
@@ -118,16 +125,17 @@ export class Journal {
     return inPlace || (!atPath && this.access !== "create");
   }
 
-  /** The old file is still open, so its lines can be copied. Whoever comes first does that. */
+  /** The old file is still open, so the lines that the new one lacks can be copied. */
   #moveToFileAtPath(): boolean {
     const old = this.#file;
     const next = this.#open();
     try {
       if (!tryLock(next.fd, "exclusive")) return false;
       next.read();
-      if ([...old.state.uids].some((uid) => !next.state.uids.has(uid))) {
+      const missing = old.linesMissingFrom(next);
+      if (missing.length > 0) {
         if (this.access === "read") return true;
-        next.appendCopyOf(old);
+        next.appendLines(missing);
         next.sync();
         this.createLogFolder();
       }
@@ -138,6 +146,16 @@ export class Journal {
     this.#listenTo(next);
     this.onReplaced?.();
     return true;
+  }
+}
+
+function hideFromGit(store: string): void {
+  const path = join(store, ".gitignore");
+  try {
+    // An empty one is what a full disk has left.
+    if (!statSync(path, { throwIfNoEntry: false })?.size) writeFileSync(path, "*\n");
+  } catch {
+    // Whatever the cause, the journal meets it next, and names it.
   }
 }
 

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import type { Project } from "../config/project";
-import { OmaError } from "../errors";
+import { errorCode, OmaError } from "../errors";
 import { checkName } from "./names";
 
 export const JOURNAL = "journal.jsonl";
@@ -11,6 +11,19 @@ export const PRIVATE_FILE = 0o600;
 
 /** Loaded late: most commands never need it. */
 const os = (): typeof import("node:os") => process.getBuiltinModule("node:os");
+
+/** With its parents. False if it was there already. */
+export function createFolder(path: string): boolean {
+  try {
+    return mkdirSync(path, PRIVATE_FOLDER) !== undefined;
+  } catch (error) {
+    if (errorCode(error) !== "ENOENT" || dirname(path) === path) throw error;
+    // A recursive mkdir reports a read-only disk as ENOENT. One level at a time gives the true cause.
+    createFolder(dirname(path));
+    mkdirSync(path, PRIVATE_FOLDER.mode);
+    return true;
+  }
+}
 
 export function userStateFolder(): string {
   const { XDG_STATE_HOME, LOCALAPPDATA, HOME } = process.env;
@@ -41,7 +54,7 @@ function isOwnFolder(path: string): boolean {
 /** For when the usual store is read-only. */
 export function createTemporaryStore(): string {
   const path = temporaryStorePath();
-  mkdirSync(path, PRIVATE_FOLDER);
+  createFolder(path);
   if (!isOwnFolder(path)) throw new OmaError(`${path} belongs to another user`);
   return path;
 }

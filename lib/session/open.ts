@@ -137,14 +137,15 @@ function recordEntry(
     stored: state.deadline,
   });
   // A nested command bounds only its own runs, so that an agent can neither end its siblings nor lift their caps.
-  const governs = isNew || inheritance.parentFolder === undefined;
+  // That holds even if the agent has just deleted the journal, which its own oma is about to write back.
+  const governs = inheritance.parentFolder === undefined || (isNew && inheritance.parentFolder !== journal.folder);
   const storedDeadline = governs && deadline !== state.deadline;
 
   const events: JournalEvent[] = [];
   if (isNew) {
-    const [id, root, parent] = [basename(journal.folder), request.project.root, inheritance.parentFolder];
-    const version = FORMAT_VERSION;
-    events.push({ type: "session", at, version, id, uid: randomId(), root: root ?? process.cwd(), deadline, parent });
+    const [id, root] = [basename(journal.folder), request.project.root ?? process.cwd()];
+    const budget = governs ? { deadline, parent: inheritance.parentFolder } : {};
+    events.push({ type: "session", at, version: FORMAT_VERSION, id, uid: randomId(), root, ...budget });
   } else if (storedDeadline && deadline) {
     events.push({ type: "deadline", at, deadline });
   }

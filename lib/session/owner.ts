@@ -1,4 +1,4 @@
-import { closeSync, openSync, rmSync } from "node:fs";
+import { closeSync, openSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode, OmaError } from "../errors";
 import { tryLock } from "../process/file-lock";
@@ -17,15 +17,18 @@ export class Presence {
   #fd?: number;
 
   constructor(readonly folder: string) {
-    this.renew();
+    this.#lock(lockPath(folder, this.id));
   }
 
+  /** After the folder was deleted. The journal names this owner by now, so its file must never be seen unlocked. */
   renew(): void {
     const path = lockPath(this.folder, this.id);
-    if (this.#fd !== undefined) closeSync(this.#fd);
-    this.#fd = undefined;
-    this.#fd = openSync(path, "w", PRIVATE_FILE);
-    if (!tryLock(this.#fd, "exclusive")) throw new OmaError(`cannot lock ${path}`);
+    try {
+      this.#lock(`${path}.new`);
+      renameSync(`${path}.new`, path);
+    } catch {
+      // Without the file, an owner is known by its process.
+    }
   }
 
   end(): void {
@@ -36,6 +39,13 @@ export class Presence {
     } catch {
       // Unlocked, it says the same as absent.
     }
+  }
+
+  #lock(path: string): void {
+    const earlier = this.#fd;
+    this.#fd = openSync(path, "w", PRIVATE_FILE);
+    if (!tryLock(this.#fd, "exclusive")) throw new OmaError(`cannot lock ${path}`);
+    if (earlier !== undefined) closeSync(earlier);
   }
 }
 

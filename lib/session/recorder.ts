@@ -2,7 +2,7 @@ import { errorMessage } from "../errors";
 import type { JournalEvent } from "./events";
 import { apply } from "./fold";
 import type { Journal } from "./journal";
-import { evenIfLockIsStuck } from "./transaction";
+import { BRIEF_PATIENCE_MS, evenIfLockIsStuck } from "./transaction";
 
 /** Writes down what has already happened. Callers never wait for it, and it never throws. */
 export class Recorder {
@@ -45,7 +45,7 @@ export class Recorder {
   /** At once if the lock is free. */
   async flush(): Promise<void> {
     try {
-      if (this.#pending.length > 0) await evenIfLockIsStuck(this.journal, () => this.append());
+      if (this.#pending.length > 0) await evenIfLockIsStuck(this.journal, () => this.append(), BRIEF_PATIENCE_MS);
     } catch (error) {
       this.failure = errorMessage(error);
     }

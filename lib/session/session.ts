@@ -175,7 +175,10 @@ export class Session {
 
       const at = this.now();
       const spawn: JournalEvent[] = agent ? [{ type: "spawn", at }] : [];
-      this.#recorder.append([...facts(this.state).map((fact) => ({ ...fact, at })), ...spawn]);
+      const events = facts(this.state).map((fact) => ({ ...fact, at }));
+      // An owner that `facts` found dead may have written its last records without waiting for the lock.
+      if (this.state.owners.size > 1 && this.parts.journal.readLatecomers()) return decide();
+      this.#recorder.append([...events, ...spawn]);
       for (const ancestor of locked.slice(1)) ancestor.append(spawn);
       // A stop that did not wait for the lock may have landed just before.
       this.#obeyJournals();

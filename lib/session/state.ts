@@ -6,8 +6,6 @@ import { NO_USAGE, type Usage } from "./usage";
 /** What a journal says. */
 export interface SessionState {
   header?: EventOf<"session">;
-  /** More than one if the journal was deleted, begun again and written back. */
-  uids: Set<string>;
   lastEventAt: number;
   deadline?: Deadline;
   stop?: EventOf<"stop">;
@@ -66,7 +64,6 @@ export interface TreeRecord {
 
 export function emptyState(): SessionState {
   return {
-    uids: new Set(),
     lastEventAt: 0,
     cap: {},
     spawns: 0,

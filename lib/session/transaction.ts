@@ -4,6 +4,8 @@ import type { Journal } from "./journal";
 
 /** Holders need the lock for microseconds, so one that keeps it this long is frozen. */
 export const FROZEN_HOLDER_MS = 2000;
+/** For a record that needs no check, and that others should see at once. */
+export const BRIEF_PATIENCE_MS = 50;
 
 /** All or none, so that two commands cannot wait for each other. */
 export function tryLockAll(journals: Journal[]): boolean {
@@ -47,8 +49,12 @@ export async function whileLocked<Result>(
 }
 
 /** For what must be recorded whatever another command does: a stop, or what has already happened. */
-export async function evenIfLockIsStuck<Result>(journal: Journal, action: () => Result): Promise<Result> {
-  const done = await whileLocked([journal], action, after(FROZEN_HOLDER_MS));
+export async function evenIfLockIsStuck<Result>(
+  journal: Journal,
+  action: () => Result,
+  patienceMs = FROZEN_HOLDER_MS,
+): Promise<Result> {
+  const done = await whileLocked([journal], action, after(patienceMs));
   if (done) return done.result;
   journal.refresh();
   return action();
