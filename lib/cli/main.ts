@@ -1,7 +1,7 @@
 import { CommanderError } from "commander";
 import { EXIT, errorCode, errorMessage, OmaError } from "../errors";
 import { shield } from "./dashed-text";
-import { drained, say } from "./output";
+import { drained, lostOutput, say } from "./output";
 import { createProgram } from "./program";
 
 async function main(words: string[]): Promise<void> {
@@ -14,6 +14,11 @@ async function main(words: string[]): Promise<void> {
     process.exitCode = report(error);
   }
   await drained();
+  if (lostOutput()) {
+    say(`cannot write to stdout: ${errorMessage(lostOutput())}`);
+    process.exitCode ||= EXIT.error;
+    await drained();
+  }
   process.exit();
 }
 

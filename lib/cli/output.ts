@@ -8,11 +8,12 @@ import { plainText } from "./plain-text";
 export const STDOUT = 1;
 export const STDERR = 2;
 const BUSY_RETRY_MS = 10;
+const READER_IS_GONE = ["EPIPE", "ECONNRESET", "EOF", "EIO"];
 
 /** In one queue, so that stdout and stderr keep their order on a terminal. */
 let queue: { fd: number; chunks: Uint8Array[] }[] = [];
 let writing: Promise<void> | undefined;
-const broken = new Set<number>();
+const broken = new Map<number, unknown>();
 let makeRoom: (() => void) | undefined;
 
 /** Calls `listener` once, ahead of the next output, so that the live view can get out of its way. */
@@ -39,6 +40,12 @@ export async function drained(): Promise<void> {
 /** Its reader has gone, or its terminal has closed. */
 export function isBroken(fd: number): boolean {
   return broken.has(fd);
+}
+
+/** Why output was lost that somebody still wanted, as on a full disk. */
+export function lostOutput(): unknown {
+  const error = broken.get(STDOUT);
+  return READER_IS_GONE.includes(errorCode(error) ?? "") ? undefined : error;
 }
 
 export function mayBeTerminal(fd: number): boolean {
@@ -82,7 +89,7 @@ function isWindowsConsole(fd: number): boolean {
 function windowsConsoleAt(fd: number): NodeJS.WriteStream | undefined {
   if (!isWindowsConsole(fd)) return undefined;
   const stream = fd === STDOUT ? process.stdout : process.stderr;
-  return stream.listenerCount("error") > 0 ? stream : stream.on("error", () => broken.add(fd));
+  return stream.listenerCount("error") > 0 ? stream : stream.on("error", (error) => broken.set(fd, error));
 }
 
 async function writeAll(fd: number, bytes: Buffer): Promise<void> {
@@ -93,7 +100,7 @@ async function writeAll(fd: number, bytes: Buffer): Promise<void> {
       write(fd, bytes, offset, bytes.length - offset, null, (...outcome) => done([outcome[0], outcome[1]]));
     });
     if (errorCode(error) === "EAGAIN") await delay(BUSY_RETRY_MS);
-    else if (error) broken.add(fd);
+    else if (error) broken.set(fd, error);
     else offset += count;
   }
 }

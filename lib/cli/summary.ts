@@ -5,7 +5,7 @@ import { LOGS } from "../session/locations";
 import type { SessionStatus, TaskStatus } from "../session/status";
 import type { Usage } from "../session/usage";
 import type { SessionView } from "../session/view";
-import { readHead } from "../tasks/logs";
+import { readHead, sizeOf, stderrLogOf } from "../tasks/logs";
 import { describeProcesses, freshBudgetLine } from "./messages";
 import { dollars, oneLine, plural, table } from "./plain-text";
 
@@ -53,8 +53,14 @@ function details(task: TaskStatus): string[] {
     leftovers.length > 0 && `stopped what it left running, ${describeProcesses(leftovers)}`,
     spared.length > 0 && `spared ${describeProcesses(spared)}`,
     ...describeWorktree(task),
-    state !== "completed" && log && `log: ${log}`,
+    ...(state !== "completed" && log ? logsWorthReading(log) : []).map((path) => `log: ${path}`),
   ].filter((line): line is string => Boolean(line));
+}
+
+/** An agent's error is often on its stderr alone. */
+function logsWorthReading(log: string): string[] {
+  const written = [log, stderrLogOf(log)].filter((path) => sizeOf(path) > 0);
+  return written.length > 0 ? written : [log];
 }
 
 function describeWorktree({ worktree, state }: TaskStatus): string[] {

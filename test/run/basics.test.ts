@@ -82,6 +82,11 @@ describe("as a stand-in for timeout", () => {
   });
 });
 
+test("a report that cannot be written is an error", async () => {
+  const result = await new Sandbox().sh("oma agent status --json >/dev/full");
+  expect(result).toMatchObject({ code: 125, stderr: expect.stringContaining("cannot write to stdout: ENOSPC") });
+});
+
 describe("the budget", () => {
   test.each([
     ["retries", "0"],
