@@ -36,7 +36,7 @@ export type Action =
   | { type: "freeze"; role: Role; pick: number; ms?: number };
 
 export interface Move {
-  /** Whether the pause begins only once the latest command has started something, so that a slow machine plays alike. */
+  /** The pause begins only once the latest command has started something or ended, so a slow machine plays alike. */
   awaitsStart: boolean;
   pauseMs: number;
   action: Action;
@@ -45,8 +45,8 @@ export interface Move {
 export interface Plan {
   seed: number;
   moves: Move[];
-  /** How the oma commands that are still running at the end are ended, before the last cleanup. */
-  ending: "SIGKILL" | "SIGTERM";
+  /** How the oma commands that are still running are ended, before the last cleanup. A crash takes the keepers too. */
+  ending: "SIGKILL" | "SIGTERM" | "crash";
   hasHealthyNeighbour: boolean;
 }
 
@@ -55,6 +55,12 @@ export interface Plan {
  * and have no daemon that clears its environment.
  */
 type Mortal = "oma" | "keeper" | "both";
+
+const ENDINGS: Record<Mortal, Plan["ending"][]> = {
+  oma: ["SIGKILL", "SIGKILL", "SIGTERM"],
+  keeper: ["SIGTERM"],
+  both: ["crash", "crash", "SIGKILL"],
+};
 
 const { constant, constantFrom, integer, nat, oneof, record } = fc;
 const pick = nat(999);
@@ -65,7 +71,7 @@ function sometimes<Value>(arbitrary: fc.Arbitrary<Value>, oneIn: number): fc.Arb
 
 const budget: fc.Arbitrary<Budget> = record({
   flag: constantFrom("--timeout-seconds", "--deadline", "none"),
-  seconds: constantFrom(0.4, 0.8, 1.5, 3, 30, 60, 600),
+  seconds: constantFrom(0.4, 1, 2.5, 30, 60, 120, 300, 600),
   graceSeconds: constantFrom(0, 0.05, 0.3),
 });
 
@@ -88,7 +94,8 @@ function action(mortal: Mortal): fc.Arbitrary<Action> {
   const weighted: [number, fc.Arbitrary<Action>][] = [
     [3, work(mortal)],
     [3, record({ type: constant("resume"), budget, copies: constantFrom(1, 1, 2) })],
-    [2, record({ type: constantFrom("cancel", "cancel", "cleanup") })],
+    [2, record({ type: constant("cancel") })],
+    [1, record({ type: constant("cleanup") })],
     [1, record({ type: constant("cancel-task"), pick })],
     [mortal === "both" ? 0 : 2, record({ type: constant("delete-state") })],
     [1, record({ type: constant("reuse-pids") })],
@@ -118,9 +125,9 @@ export function planRound(seed: number): Plan {
     record({
       seed: constant(seed),
       moves: fc
-        .tuple(move(work(mortal)), fc.array(move(action(mortal)), { minLength: 3, maxLength: 8 }))
+        .tuple(move(work(mortal)), fc.array(move(action(mortal)), { minLength: 4, maxLength: 10 }))
         .map(([first, rest]) => [first, ...rest]),
-      ending: mortal === "keeper" ? constant("SIGTERM") : constantFrom("SIGKILL", "SIGKILL", "SIGTERM"),
+      ending: constantFrom(...ENDINGS[mortal]),
       hasHealthyNeighbour: constantFrom(true, false, false, false, false, false),
     }),
   );

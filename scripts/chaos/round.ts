@@ -32,7 +32,7 @@ export class Round {
   readonly #deletions: Deletion[] = [];
   readonly #thaws = new Map<number, NodeJS.Timeout | undefined>();
   readonly #counts: Record<string, number> = {};
-  #latestWork?: Launched;
+  #latest?: Launched;
 
   constructor(readonly plan: Plan) {
     this.#stage = new Stage(plan.seed);
@@ -72,13 +72,13 @@ export class Round {
   }
 
   async #awaitStart(): Promise<void> {
-    const work = this.#latestWork;
-    this.#latestWork = undefined;
-    if (!work) return;
+    const latest = this.#latest;
+    this.#latest = undefined;
+    if (!latest) return;
     const isOver = (): boolean =>
-      work.exit !== undefined && !(work.exit.code === 0 && work.words.includes("--no-wait"));
+      latest.exit !== undefined && !(latest.exit.code === 0 && latest.words.includes("--no-wait"));
     await waitUntil(
-      () => isOver() || readLedger(this.#stage).some(({ command }) => command === work.id),
+      () => isOver() || readLedger(this.#stage).some(({ command }) => command === latest.id),
       START_PATIENCE_MS,
     );
   }
@@ -92,13 +92,13 @@ export class Round {
       case "spawn":
       case "parallel":
       case "detached":
-        this.#latestWork = launchWork(stage, action);
+        this.#latest = launchWork(stage, action);
         break;
       case "resume":
-        for (let copy = 0; copy < action.copies; copy++) this.#latestWork = launchResume(stage, action.budget);
+        for (let copy = 0; copy < action.copies; copy++) this.#latest = launchResume(stage, action.budget);
         break;
       case "cancel":
-        stage.launch(["agent", "cancel", SESSION]);
+        this.#latest = stage.launch(["agent", "cancel", SESSION]);
         break;
       case "cancel-task": {
         const specs = readJournal(stage.journal).events.flatMap((event) => (event.type === "tasks" ? event.specs : []));
@@ -183,13 +183,23 @@ export class Round {
 
   async #endCommands(): Promise<string[]> {
     for (const timer of this.#thaws.values()) clearTimeout(timer);
+    if (this.plan.ending === "crash") this.#crash();
+    const ending = this.plan.ending === "SIGTERM" ? "SIGTERM" : "SIGKILL";
     const commands = (): Process[] => this.#players().filter((one) => one.role === "oma" && !one.isSupervised);
     const haveEnded = await waitUntil(() => {
       const running = commands();
-      for (const { pid } of running) for (const name of [this.plan.ending, "SIGCONT"] as const) signal(pid, name);
+      for (const { pid } of running) for (const name of [ending, "SIGCONT"] as const) signal(pid, name);
       return running.length === 0;
     }, PATIENCE_MS);
     return haveEnded ? [] : commands().map(({ command }) => `a command did not end: ${command}`);
+  }
+
+  /** Frozen first, so that neither oma nor a keeper gets to act on the other's death. */
+  #crash(): void {
+    for (const name of ["SIGSTOP", "SIGKILL"] as const) {
+      for (const { pid, role } of this.#players()) if (role !== "agent") signal(pid, name);
+    }
+    this.#count("crashes of every oma and keeper");
   }
 
   async #cleanUp(): Promise<string[]> {
