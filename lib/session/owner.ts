@@ -55,7 +55,8 @@ export function isOwnerAlive(folder: string, owner: OwnerRecord | undefined): bo
   try {
     fd = openSync(lockPath(folder, owner.join.owner), "r");
   } catch (error) {
-    if (errorCode(error) !== "ENOENT") throw error;
+    const isBeingDeleted = globalThis.process.platform === "win32" && errorCode(error) === "EPERM";
+    if (errorCode(error) !== "ENOENT" && !isBeingDeleted) throw error;
     // The folder was deleted, and its owners have not all written themselves back yet.
     const { host, process } = owner.join;
     return reachOf(host, process) === "here" && isAlive(process);

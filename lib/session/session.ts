@@ -220,7 +220,9 @@ export class Session {
     presence.end();
     journal.close();
     ancestors.close();
-    if (disposable && this.state.openTrees.size === 0) rmSync(this.folder, { recursive: true, force: true });
+    // The retries are for Windows, where a virus scanner may hold a file for a moment.
+    const removal = { recursive: true, force: true, maxRetries: 5 };
+    if (disposable && this.state.openTrees.size === 0) rmSync(this.folder, removal);
     await keepersGone;
   }
 

@@ -27,8 +27,8 @@ Pipe create_request_pipe() {
   const std::wstring name = LR"(\\.\pipe\LOCAL\oma-)" + std::to_wstring(self.pid) + L'-' + std::to_wstring(self.start) +
                             L'-' + std::to_wstring(count++);
   Pipe pipe;
-  pipe.read = own(CreateNamedPipeW(name.c_str(), PIPE_ACCESS_INBOUND | FILE_FLAG_OVERLAPPED | FILE_FLAG_FIRST_PIPE_INSTANCE,
-                                   PIPE_REJECT_REMOTE_CLIENTS, 1, 0, kPipeBytes, 0, nullptr));
+  constexpr DWORD kMode = PIPE_ACCESS_INBOUND | FILE_FLAG_OVERLAPPED | FILE_FLAG_FIRST_PIPE_INSTANCE;
+  pipe.read = own(CreateNamedPipeW(name.c_str(), kMode, PIPE_REJECT_REMOTE_CLIENTS, 1, 0, kPipeBytes, 0, nullptr));
   if (!pipe.read) throw_last_error("CreateNamedPipe");
   pipe.write = own(CreateFileW(name.c_str(), GENERIC_WRITE, 0, nullptr, OPEN_EXISTING, FILE_FLAG_OVERLAPPED, nullptr));
   if (!pipe.write) throw_last_error("opening a pipe");
@@ -46,7 +46,8 @@ Pipe create_report_pipe() {
 void keep_addon_loaded() {
   static const wchar_t inside_this_module = 0;
   HMODULE module = nullptr;
-  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, &inside_this_module, &module);
+  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, &inside_this_module,
+                     &module);
 }
 
 // Not through libuv, whose children die with Node: the keeper must outlive oma to end the tree politely.

@@ -48,7 +48,8 @@ Handle open_tree_job(const std::string& marker) {
 }
 
 Handle create_end_event(const Identity& keeper) {
-  return create_named(event_name(keeper), [](const wchar_t* name) { return CreateEventW(nullptr, FALSE, FALSE, name); });
+  return create_named(event_name(keeper),
+                      [](const wchar_t* name) { return CreateEventW(nullptr, FALSE, FALSE, name); });
 }
 
 Handle open_end_event(const Identity& keeper) {

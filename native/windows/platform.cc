@@ -60,7 +60,8 @@ class PipeReader {
     read_ = {};
     read_.hEvent = ready();
     const auto size = static_cast<DWORD>(buffer_.size());
-    if (ReadFile(pipe_.get(), buffer_.data(), size, nullptr, &read_) != FALSE || GetLastError() == ERROR_IO_PENDING) return;
+    const bool is_done = ReadFile(pipe_.get(), buffer_.data(), size, nullptr, &read_) != FALSE;
+    if (is_done || GetLastError() == ERROR_IO_PENDING) return;
     pipe_.reset();
     SetEvent(ready());
   }

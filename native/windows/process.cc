@@ -64,6 +64,7 @@ std::string read_command_line(int pid) {
   };
   const Handle process = open_process(static_cast<DWORD>(pid));
   const auto answer = std::make_unique<Answer>();
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange)
   const auto kind = static_cast<PROCESSINFOCLASS>(kProcessCommandLineInformation);
   if (!process || NtQueryInformationProcess(process.get(), kind, answer.get(), sizeof(Answer), nullptr) < 0) return {};
   return to_utf8({answer->line.Buffer, answer->line.Length / sizeof(wchar_t)});

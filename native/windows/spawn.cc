@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <set>
 
 // Since Windows 10; MinGW's headers lack it.
 #ifndef PROC_THREAD_ATTRIBUTE_JOB_LIST
@@ -29,8 +30,9 @@ class AttributeList {
   void set(DWORD_PTR attribute, std::vector<HANDLE>& handles) {
     handles.erase(std::remove(handles.begin(), handles.end(), nullptr), handles.end());
     if (handles.empty()) return;
+    void* value = static_cast<void*>(handles.data());
     const size_t size = handles.size() * sizeof(HANDLE);
-    if (UpdateProcThreadAttribute(get(), 0, attribute, static_cast<void*>(handles.data()), size, nullptr, nullptr) == FALSE) {
+    if (UpdateProcThreadAttribute(get(), 0, attribute, value, size, nullptr, nullptr) == FALSE) {
       throw_last_error("process attributes");
     }
   }
@@ -44,12 +46,11 @@ std::wstring_view name_of(std::wstring_view entry) { return entry.substr(0, entr
 
 // CreateProcess wants it sorted by name.
 std::wstring environment_block(const std::vector<std::string>& environment) {
-  std::vector<std::wstring> entries(environment.size());
-  std::transform(environment.begin(), environment.end(), entries.begin(), to_utf16);
-  std::sort(entries.begin(), entries.end(), [](const std::wstring& left, const std::wstring& right) {
-    // NOLINTNEXTLINE(clang-analyzer-cplusplus.Move): it follows a path through std::sort that cannot be taken
+  const auto by_name = [](const std::wstring& left, const std::wstring& right) {
     return compare_ignoring_case(name_of(left), name_of(right)) < 0;
-  });
+  };
+  std::set<std::wstring, decltype(by_name)> entries(by_name);
+  for (const std::string& entry : environment) entries.insert(to_utf16(entry));
   std::wstring block;
   for (const std::wstring& entry : entries) block += entry + L'\0';
   return block + L'\0';

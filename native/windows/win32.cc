@@ -12,7 +12,8 @@ class WindowsErrors final : public std::error_category {
   [[nodiscard]] const char* name() const noexcept override { return "windows"; }
 
   [[nodiscard]] std::string message(int code) const override {
-    constexpr DWORD kOneLine = FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS | FORMAT_MESSAGE_MAX_WIDTH_MASK;
+    constexpr DWORD kOneLine =
+        FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS | FORMAT_MESSAGE_MAX_WIDTH_MASK;
     std::array<wchar_t, 512> buffer{};
     const DWORD length = FormatMessageW(kOneLine, nullptr, static_cast<DWORD>(code), 0, buffer.data(),
                                         static_cast<DWORD>(buffer.size()), nullptr);
