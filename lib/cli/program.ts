@@ -2,6 +2,7 @@ import { Command } from "commander";
 import { version } from "../../package.json";
 import { OmaError } from "../errors";
 import type { CommandModule } from "./command";
+import { acceptOutputFlag, explainForeignCommand, explainForeignFlag } from "./oh-my-agent";
 import { addProjectOption } from "./options";
 import { STDERR, STDOUT, send } from "./output";
 import { plainText } from "./plain-text";
@@ -29,35 +30,55 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   completion: () => import("./commands/completion"),
 };
 
-/** oh-my-agent's, which have nothing to do with running agents. */
-const OUT_OF_SCOPE = ["agent context", "install", "uninstall", "update", "link", "skill", "skills"];
+const EXAMPLES = `
+Examples:
+  oma run --timeout 30m -- claude -p 'Fix the failing test'
+  oma agent parallel tasks.yaml --timeout 30m
+  oma agent --help`;
 
 /** Defines only the command that `words` name, or all of them if they name none. */
 export async function createProgram(words: string[]): Promise<Command> {
   const isNamed = (name: string): boolean => name.split(" ").every((word, index) => words[index] === word);
-  const foreign = OUT_OF_SCOPE.find(isNamed);
-  if (foreign)
-    throw new OmaError(
-      `"${foreign}" belongs to oh-my-agent's skill pack and installer, which this oma does not replace`,
-    );
+  const named = Object.entries(COMMANDS).filter(([name]) => isNamed(name));
+  if (named.length === 0) refuseMisplacedCommand(words);
 
   const program = addProjectOption(new Command("oma"))
     .description("Run coding agents, and any other command, under one deadline, and leave nothing running.")
     .version(version)
+    .addHelpText("after", EXAMPLES)
+    // Names alone leave room for the descriptions.
+    .configureHelp({ subcommandTerm: (command) => command.name() })
     .enablePositionalOptions()
     .exitOverride()
     .configureOutput({
       writeOut: (text) => send(STDOUT, text),
       writeErr: (text) => send(STDERR, text),
-      outputError: (text, write) => write(plainText(text).replace(/^error:/, "oma:")),
+      outputError: (text, write) => write(reword(text, named[0]?.[0])),
     });
-  const named = Object.entries(COMMANDS).filter(([name]) => isNamed(name));
   let agent: Command | undefined;
   for (const [name, load] of named.length > 0 ? named : Object.entries(COMMANDS)) {
     const [first = "", second] = name.split(" ");
     if (second) agent ??= program.command(first).description("run, watch and resume agents");
     const command = second && agent ? agent.command(second, { hidden: second === "worker" }) : program.command(first);
     (await load()).define(command);
+    acceptOutputFlag(name, command);
   }
   return program;
+}
+
+function refuseMisplacedCommand(words: string[]): void {
+  const foreign = explainForeignCommand(words);
+  if (foreign) throw new OmaError(foreign);
+  const [first = "", second = ""] = words;
+  const typed = first === "agent" ? `agent ${second}` : first;
+  const meant = first === "agent" ? second : `agent ${first.replace(/^agent:/, "")}`;
+  if (Object.hasOwn(COMMANDS, meant)) throw new OmaError(`unknown command "${typed}"; did you mean "oma ${meant}"?`);
+  if (first === "version") throw new OmaError('unknown command "version"; did you mean "oma --version"?');
+}
+
+/** Commander's message, as one of oma's. */
+function reword(error: string, command = ""): string {
+  const flag = /^error: unknown option '([^'=]+)/.exec(error)?.[1];
+  const foreign = flag && explainForeignFlag(command, flag);
+  return foreign ? `oma: ${foreign}\n` : plainText(error).replace(/^error:/, "oma:");
 }
