@@ -25,7 +25,7 @@ const quotaCap = v.strictObject({
 
 /** Whatever has another shape is another tool's. The schema then only tells editors what oma reads. */
 function ifOurs(schema: v.GenericSchema): v.GenericSchema<unknown> {
-  return v.union([schema, v.unknown()]);
+  return v.union([v.unknown(), schema]);
 }
 
 function byName(entries: v.ObjectEntries): v.GenericSchema<unknown> {

@@ -17,8 +17,10 @@ export function refuseStrayLimits(file: UserFile): void {
   const entries = entriesOf(file.content);
   const isSession = (key: string): boolean => canonical(key) === "session";
   const inEffect = new Set(entries.flatMap(([key, value]) => (isSession(key) ? collectionsIn(value) : [])));
-  for (const [key, value] of entries) {
-    const stray = isSession(key) ? undefined : findLimit([key], value, true, inEffect);
+  for (const [index, [key, value]] of entries.entries()) {
+    if (isSession(key)) continue;
+    const isVendorsCap = endsInEmptyPerVendor(entries[index - 1]) && /^\d/.test(typeof value === "string" ? value : "");
+    const stray = isVendorsCap ? [key] : findLimit([key], value, true, inEffect);
     if (!stray) continue;
     const hint = nearest(key, ["session"]) ? `did you mean "session" for "${key}"?` : "check its indentation";
     file.fail(stray, `has no effect here; limits go under session: > execution: or session: > quota_cap:; ${hint}`);
@@ -43,6 +45,13 @@ function findLimit(path: KeyPath, value: unknown, isInSection: boolean, inEffect
     if (found) return found;
   }
   return undefined;
+}
+
+/** Its entries have names of the user's choosing, so only their place shows that they have slipped out. */
+function endsInEmptyPerVendor(entry: [string, unknown] | undefined): boolean {
+  if (!entry) return false;
+  const [key, value] = entry;
+  return value ? endsInEmptyPerVendor(entriesOf(value).at(-1)) : canonical(key) === "pervendor";
 }
 
 function collectionsIn(value: unknown): unknown[] {

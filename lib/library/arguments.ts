@@ -51,7 +51,7 @@ const RUN_RULES: Record<keyof RunOptions, Rule> = {
   timeoutSeconds: SECONDS,
   idleTimeoutSeconds: SECONDS,
   maxMemoryMb: ["a number above 0", (value) => Number.isFinite(value) && Number(value) > 0],
-  signal: ["an AbortSignal", (value) => isObject(value) && "aborted" in value],
+  signal: ["an AbortSignal", (value) => value instanceof AbortSignal],
 };
 
 export function budgetOf(options: SessionOptions): Pick<OpenRequest, "timeoutSeconds" | "graceSeconds" | "deadline"> {

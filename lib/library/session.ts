@@ -110,10 +110,12 @@ class LibrarySession implements Session {
       core.record({ type: "cancel", task: id });
       void core.flush().then(() => core.poll());
     };
-    if (signal?.aborted) cancel();
-    signal?.addEventListener("abort", cancel);
+    // A signal of its own, because Node warns when more than ten runs listen to one.
+    const own = signal && AbortSignal.any([signal]);
+    if (own?.aborted) cancel();
+    own?.addEventListener("abort", cancel);
     const verdicts = await runJob(core, job, { config: this.#config, wiring: { stdio: STDIO[stdio] } }).finally(() =>
-      signal?.removeEventListener("abort", cancel),
+      own?.removeEventListener("abort", cancel),
     );
 
     const verdict = verdicts.get(id) ?? stopped({ reason: "error", detail: "nothing ran" });

@@ -14,7 +14,7 @@ import { findGraphFault } from "./graph-faults";
 const maybeText = v.nullish(v.string());
 
 // In a union, text is not taken for a list of names.
-const command = v.union([argv], "expected a list of a program and its arguments");
+const command = v.union([argv]);
 const check = v.object({ id: maybeText, command, cwd: maybeText });
 
 /** Loose, because planning tools keep more in it. */
