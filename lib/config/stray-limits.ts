@@ -17,14 +17,13 @@ export function refuseStrayLimits(file: UserFile): void {
   const entries = entriesOf(file.content);
   const isSession = (key: string): boolean => canonical(key) === "session";
   const inEffect = new Set(entries.flatMap(([key, value]) => (isSession(key) ? collectionsIn(value) : [])));
-  for (const [index, [key, value]] of entries.entries()) {
-    if (isSession(key)) continue;
-    const isVendorsCap = endsInEmptyPerVendor(entries[index - 1]) && /^\d/.test(typeof value === "string" ? value : "");
-    const stray = isVendorsCap ? [key] : findLimit([key], value, true, inEffect);
+  for (const [key, value] of entries) {
+    const stray = isSession(key) ? undefined : findLimit([key], value, true, inEffect);
     if (!stray) continue;
     const hint = nearest(key, ["session"]) ? `did you mean "session" for "${key}"?` : "check its indentation";
     file.fail(stray, `has no effect here; limits go under session: > execution: or session: > quota_cap:; ${hint}`);
   }
+  refuseEmptyPerVendor(file, entries.find(([key]) => isSession(key))?.[1]);
 }
 
 /** `inEffect` holds what `session` uses: an anchor may be defined anywhere. */
@@ -32,13 +31,16 @@ function findLimit(path: KeyPath, value: unknown, isInSection: boolean, inEffect
   if (inEffect.has(value)) return undefined;
   const key = path.at(-1);
   const name = typeof key === "string" ? canonical(key) : "";
-  const isOneOf = (words: string[]): boolean => words.some((word) => name === word || isSlipFor(name, word));
+  // A stray character in the indentation becomes the first word of a key.
+  const lastWord = typeof key === "string" ? canonical(key.slice(key.lastIndexOf("  ") + 1)) : "";
+  const isOneOf = (words: string[]): boolean =>
+    words.some((word) => word === name || word === lastWord || isSlipFor(name, word));
   if (isOneOf(OUR_KEYS)) return path;
   const isScalar = typeof value !== "object" || value === null;
   if (isInSection && ((isScalar && isOneOf(LIMIT_KEYS)) || PATH_AS_KEY.test(name))) return path;
   if (isScalar) return undefined;
 
-  const isTypoAtTop = path.length === 1 && nearest(name, ["session"]) !== undefined;
+  const isTypoAtTop = path.length === 1 && (name === "null" || name === "" || nearest(name, ["session"]) !== undefined);
   const isSection = typeof key === "number" ? isInSection : isTypoAtTop || isOneOf(SECTIONS);
   for (const [step, inner] of Array.isArray(value) ? value.entries() : entriesOf(value)) {
     const found = findLimit([...path, step], inner, isSection, inEffect);
@@ -47,11 +49,11 @@ function findLimit(path: KeyPath, value: unknown, isInSection: boolean, inEffect
   return undefined;
 }
 
-/** Its entries have names of the user's choosing, so only their place shows that they have slipped out. */
-function endsInEmptyPerVendor(entry: [string, unknown] | undefined): boolean {
-  if (!entry) return false;
-  const [key, value] = entry;
-  return value ? endsInEmptyPerVendor(entriesOf(value).at(-1)) : canonical(key) === "pervendor";
+/** Its entries have names of the user's choosing, so their absence is the only sign that they have slipped out. */
+function refuseEmptyPerVendor(file: UserFile, session: unknown): void {
+  const settings = entriesOf(session).flatMap(([, section]) => entriesOf(section));
+  if (!settings.some(([key, value]) => canonical(key) === "pervendor" && !value)) return;
+  file.fail(["session", "quota_cap", "per_vendor"], "is empty; indent its vendors below it, or remove it");
 }
 
 function collectionsIn(value: unknown): unknown[] {

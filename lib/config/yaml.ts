@@ -28,6 +28,7 @@ export function entriesOf(value: unknown): [string, unknown][] {
 }
 
 export function parseYaml(text: string, file: string): unknown {
+  if (hasTooManyParts(text)) throw new OmaError(`${file}: holds more than ${LIMITS.yamlValues} values or lines`);
   try {
     const documents = loadAll(text, {
       schema: TEXT_ONLY,
@@ -44,6 +45,14 @@ export function parseYaml(text: string, file: string): unknown {
     const place = error.mark ? `:${error.mark.line + 1}:${error.mark.column + 1}` : "";
     throw new OmaError(`${file}${place}: ${findPastingFault(text) ?? error.reason}`);
   }
+}
+
+/** A count of what opens a value: the parser would need seconds, and a gigabyte, to find the same. */
+function hasTooManyParts(text: string): boolean {
+  const opener = /[,[{]|[-?] |\r\n?|\n/g;
+  let count = 0;
+  while (count <= LIMITS.yamlValues && opener.test(text)) count++;
+  return count > LIMITS.yamlValues;
 }
 
 /** What comes along from a web page or a chat, where the parser's own reason would not name it. */

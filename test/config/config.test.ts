@@ -48,6 +48,8 @@ test.each([
   ["sessions:\n  - execution: {deadline: x}", /:2: sessions\[0\]\.execution\.deadline: has no effect/],
   ["session:\nexecution:\n  timeout_seconds: 5", /:3: execution\.timeout_seconds: has no effect/],
   ["session:\n  quota_cap:\ntokens: 5", /:3: tokens: has no effect/],
+  ["session:\n  quota_cap:\n    per_vendor:\ncodex: 5", /:3: session\.quota_cap\.per_vendor: is empty/],
+  ["session:\n  quota_cap:\n.   tokens: 5", /has no effect/],
   ["timeout: 30m", /timeout: has no effect/],
   ["session_timeout_seconds: 5", /has no effect/],
   ["session.execution.deadline: x", /has no effect/],

@@ -12,7 +12,8 @@ const LONG = 4_000_000;
 
 test.each([
   ["a file that is too large", () => "#".repeat(LIMITS.fileBytes + 1), /larger than 16 MiB/],
-  ["deep nesting", () => `a: ${"[".repeat(LONG)}`, /depth/i],
+  ["deep nesting", () => `a: ${"[".repeat(1_000_000)}`, /depth/i],
+  ["too many values", () => `a: ${list(LONG, "x")}`, /2000000 values or lines/],
   [
     "deep nesting through aliases",
     () => `a0: &a0 x\n${lines(99, (n) => `a${n + 1}: &a${n + 1} [*a${n}]`)}`,
