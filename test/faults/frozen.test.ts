@@ -1,4 +1,7 @@
-import { expect, test } from "vitest";
+import { appendFileSync } from "node:fs";
+import { expect, onTestFinished, test } from "vitest";
+import { loadConfig } from "../../lib/config/config";
+import { openSession } from "../../lib/session/open";
 import { Sandbox } from "../support/sandbox";
 import { expire, keeperOf } from "../support/sessions";
 import { freeze, freezeOutsideLock, holdLock, startStubborn } from "./support";
@@ -67,4 +70,24 @@ test("an oma that was frozen past the deadline starts no further task", async ()
 
   expect(await run.exited).toBe(124);
   expect(box.has("second")).toBe(false);
+});
+
+test("a holder that was taken for frozen decides again on what was written meanwhile", async () => {
+  const box = new Sandbox();
+  await box.oma(["run", "--session-id", "s", "false"]);
+  const request = { project: { root: box.dir }, config: await loadConfig([]), command: "test", id: "s" };
+  const session = await openSession(request);
+  onTestFinished(() => session.close());
+  const finish = { type: "finish", at: Date.now(), task: "run", outcome: "completed" };
+
+  await session.admit({
+    scope: session.scope,
+    facts: (state) => {
+      if (state.tasks.get("run").finish.outcome === "completed") return [];
+      appendFileSync(box.journalPath("s"), `${JSON.stringify(finish)}\n`);
+      return [{ type: "claim", owner: session.ownerId, tasks: ["run"] }];
+    },
+  });
+
+  expect(box.journal("s").at(-1)).toEqual(finish);
 });

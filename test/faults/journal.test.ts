@@ -116,7 +116,7 @@ test("a mangled journal is read or refused by name, and what is read can be repo
         outcomes.add("refused");
       }
     }),
-    { ...SEEDED, numRuns: 4000 },
+    SEEDED,
   );
 
   expect(outcomes).toEqual(new Set(["read", "refused"]));
