@@ -5,6 +5,7 @@
 #include <termios.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <optional>
 
 #include "posix/descriptor.h"
@@ -17,11 +18,20 @@ std::optional<termios> saved_modes;
 
 int open_terminal() { return open("/dev/tty", O_RDWR | O_CLOEXEC | O_NONBLOCK); }
 
+// On its way out Node 20 restores the modes of each stdio that was a terminal, and aborts if that has hung up.
+void close_hung_up_stdio() {
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    termios modes{};
+    if (tcgetattr(fd, &modes) != 0 && errno == EIO) close(fd);
+  }
+}
+
 }  // namespace
 
 TerminalUse terminal_use() {
   if (!Descriptor(open_terminal())) return TerminalUse::kNone;
   const bool in_use = isatty(STDIN_FILENO) != 0 || isatty(STDOUT_FILENO) != 0 || isatty(STDERR_FILENO) != 0;
+  if (in_use) static_cast<void>(std::atexit(close_hung_up_stdio));  // runs before Node's, which is older
   return in_use ? TerminalUse::kInUse : TerminalUse::kUnused;
 }
 
