@@ -1,6 +1,7 @@
 import { dirname, join } from "node:path";
 import nodeGypBuild from "node-gyp-build";
 import { errorMessage, OmaError } from "../errors";
+import { PACKAGE_ROOT } from "../package-root";
 
 /** A PID is reused; together with `start` it is not, within one `Host`. */
 export interface Identity {
@@ -99,10 +100,8 @@ export function unlessExhausted<Result>(look: () => Result): Result | undefined 
 
 export function loadBinaries(): Binaries {
   if (binaries) return binaries;
-  // Bundles are in dist/; the tests load this file where it is.
-  const root = join(__dirname, __filename.endsWith(".ts") ? "../.." : "..");
   try {
-    const path = nodeGypBuild.path(root);
+    const path = nodeGypBuild.path(PACKAGE_ROOT);
     const keeper = process.platform === "win32" ? "oma-keeper.exe" : "oma-keeper";
     binaries = { addon: require(path), keeperPath: join(dirname(path), keeper) };
     return binaries;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { errorCode, OmaError } from "../errors";
 import { tryLock } from "../process/file-lock";
 import { isAlive, reachOf } from "../process/identity";
-import { PRIVATE_FILE } from "./locations";
+import { createFolder, PRIVATE_FILE } from "./locations";
 import { randomId } from "./names";
 import type { OwnerRecord } from "./state";
 
@@ -17,7 +17,14 @@ export class Presence {
   #fd?: number;
 
   constructor(readonly folder: string) {
-    this.#lock(lockPath(folder, this.id));
+    try {
+      this.#lock(lockPath(folder, this.id));
+    } catch (error) {
+      if (errorCode(error) !== "ENOENT") throw error;
+      // A prune, or an agent's `git clean`, has deleted the session since its journal was opened.
+      createFolder(folder);
+      this.#lock(lockPath(folder, this.id));
+    }
   }
 
   /** After the folder was deleted. The journal names this owner by now, so its file must never be seen unlocked. */
