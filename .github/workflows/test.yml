@@ -44,6 +44,8 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with: { node-version: "${{ matrix.node }}", cache: npm }
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install --yes fish parallel zsh
       # The other tests use Linux's own tools, such as /proc and setsid.
       - run: npm test -- ${{ runner.os != 'Linux' && 'test/portable' || '' }}
 

@@ -108,13 +108,19 @@ export function addVendorOptions(command: Command): Command {
     .option("-w, --workspace <folder>", "where to work (default: the current folder)");
 }
 
-export function addAgentOptions(command: Command): Command {
+function addAgentOptions(command: Command): Command {
   return addVendorOptions(command)
     .addOption(new Option("--permissions <tier>", "what the agent may do (default: workspace)").choices(PERMISSIONS))
     .addOption(new Option("--read-only", "the same as --permissions read-only").conflicts("permissions"))
     .addOption(
       new Option("--isolation <mode>", "with worktree, work on a branch of its own").choices(["none", "worktree"]),
     );
+}
+
+/** All that `spawn` and `parallel` have in common. */
+export function addJobOptions(command: Command): Command {
+  command.option("--no-wait", "detach, still under the deadline");
+  return addReportOptions(addAttemptOptions(addAgentOptions(addSessionOption(addBudgetOptions(command)))));
 }
 
 export function taskOptionsOf(flags: AttemptFlags & AgentFlags): TaskOptions {

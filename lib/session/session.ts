@@ -222,8 +222,14 @@ export class Session {
     ancestors.close();
     // The retries are for Windows, where a virus scanner may hold a file for a moment.
     const removal = { recursive: true, force: true, maxRetries: 5 };
-    if (disposable && this.state.openTrees.size === 0) rmSync(this.folder, removal);
+    if (disposable && !this.#holdsAnythingToKeep()) rmSync(this.folder, removal);
     await keepersGone;
+  }
+
+  /** Survivors' records, or the results of agents that a nested command ran here. */
+  #holdsAnythingToKeep(): boolean {
+    const { openTrees, tasks } = this.state;
+    return openTrees.size > 0 || [...tasks.values()].some(({ spec }) => spec.agent !== undefined || spec.isolated);
   }
 
   #deadline(): number {

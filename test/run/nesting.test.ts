@@ -63,6 +63,14 @@ test("usage counts up, and the parent's cap binds a child in another project", a
   expect(await box.status("outer")).toMatchObject({ spawns: 2, usage: { tokens: 140 } });
 });
 
+test("an unnamed run's session is kept if an agent has worked in it", async () => {
+  const box = new Sandbox();
+  fakeClaude(box);
+  const script = 'oma agent spawn a hi "$OMA_EXECUTION_ID" >/dev/null && printf %s "$OMA_EXECUTION_ID"';
+  const { stdout: id } = await box.oma(["run", "sh", "-c", script]);
+  expect((await box.status(id)).tasks[1]).toMatchObject({ agent: "a", state: "completed" });
+});
+
 test("nested --no-wait is refused", async () => {
   const box = new Sandbox();
   fakeClaude(box);

@@ -17,9 +17,9 @@ type BeginFlags = JobFlags & { workspace?: string };
 export function define(command: Command): void {
   command
     .description("admit work that you run yourself; prints JSON")
-    .argument("<agent>")
+    .argument("<agent>", "a name for the role, such as backend")
     .argument("<task>", "its id, in the session's plan if there is one")
-    .argument("<session>")
+    .argument("<session>", "the session whose budget to share")
     .option("-w, --workspace <folder>", "default: the plan's, or the current folder");
   addReportOptions(addBudgetOptions(command));
   onRun(command, ["oma agent begin backend api release-7 --timeout 30m"], begin);

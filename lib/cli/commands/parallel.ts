@@ -11,17 +11,7 @@ import { prepareJob } from "../../tasks/prepare";
 import { readTaskFile } from "../../tasks/task-file";
 import { type JobFlags, runAgentJob, surroundingsOf } from "../agent-job";
 import { onRun } from "../command";
-import {
-  type AgentFlags,
-  type AttemptFlags,
-  addAgentOptions,
-  addAttemptOptions,
-  addBudgetOptions,
-  addReportOptions,
-  addSessionOption,
-  taskOptionsOf,
-  wholeNumber,
-} from "../options";
+import { type AgentFlags, type AttemptFlags, addJobOptions, taskOptionsOf, wholeNumber } from "../options";
 import { printJson, printLines, say } from "../output";
 import { oneLine, table } from "../plain-text";
 import { loadSetting } from "../supervise";
@@ -46,9 +36,8 @@ export function define(command: Command): void {
       wholeNumber(1, LIMITS.concurrency),
     )
     .option("--fail-fast", "the first task that fails stops the rest")
-    .option("--no-wait", "detach, still under the deadline")
     .option("--dry-run", "check everything and show what would run");
-  addReportOptions(addAttemptOptions(addAgentOptions(addSessionOption(addBudgetOptions(command)))));
+  addJobOptions(command);
   const examples = [
     "oma agent parallel tasks.yaml --timeout 30m",
     "oma agent parallel -i 'backend:Add the /health route' 'docs:Describe it:./docs' --timeout 30m",

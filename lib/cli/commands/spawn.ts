@@ -6,16 +6,7 @@ import { prepareJob } from "../../tasks/prepare";
 import { type JobFlags, runAgentJob, surroundingsOf } from "../agent-job";
 import { onRun } from "../command";
 import { unshield } from "../dashed-text";
-import {
-  type AgentFlags,
-  type AttemptFlags,
-  addAgentOptions,
-  addAttemptOptions,
-  addBudgetOptions,
-  addReportOptions,
-  addSessionOption,
-  taskOptionsOf,
-} from "../options";
+import { type AgentFlags, type AttemptFlags, addJobOptions, taskOptionsOf } from "../options";
 import { loadSetting } from "../supervise";
 
 type SpawnFlags = JobFlags & AgentFlags & AttemptFlags & { taskId?: string };
@@ -26,9 +17,8 @@ export function define(command: Command): void {
     .argument("<agent>", "a name for the role, such as backend")
     .argument("<prompt>", "text, a file, or - for stdin", unshield)
     .argument("[session]", "the session whose budget to share")
-    .option("--task-id <id>", "default: the agent's name")
-    .option("--no-wait", "detach, still under the deadline");
-  addReportOptions(addAttemptOptions(addAgentOptions(addSessionOption(addBudgetOptions(command)))));
+    .option("--task-id <id>", "default: the agent's name");
+  addJobOptions(command);
   const examples = [
     "oma agent spawn backend 'Add the /health route' --timeout 20m --verify 'npm test' --retries 2",
     "oma agent spawn docs prompts/docs.md release-7 --vendor codex --isolation worktree",

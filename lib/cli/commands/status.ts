@@ -14,7 +14,7 @@ import { describeTally, summaryLines } from "../summary";
 export function define(command: Command): void {
   command
     .description("list the sessions, or one session's tasks")
-    .argument("[session]")
+    .argument("[session]", "show its tasks")
     .argument("[agents...]", "print one agent:state line for each")
     .addOption(
       new Option("--watch", "follow a session, by default the latest, until its work is over").conflicts("json"),
