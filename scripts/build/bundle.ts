@@ -5,6 +5,11 @@ import { build, type CodeSplittingGroup, type OutputOptions, type Plugin } from 
 /** What every command that starts work needs. In one file, because each further one costs start-up time. */
 const CORE_ROOTS = ["lib/cli/program.ts", "lib/cli/commands/run.ts"].map((path) => resolve(path));
 
+/** node-gyp-build would pick its binary by these, which a user may have set in order to build something else. */
+const WITHOUT_CROSS_BUILD_VARIABLES = Object.fromEntries(
+  ["npm_config_arch", "npm_config_platform", "LIBC"].map((name) => [`process.env.${name}`, "undefined"]),
+);
+
 /** commander uses node:child_process only for external subcommands, which oma has none of, and it is slow to load. */
 const withoutCommandersChildProcess: Plugin = {
   name: "without-commanders-child-process",
@@ -32,7 +37,7 @@ async function bundleEntry(input: Record<string, string>, options: OutputOptions
   const { output } = await build({
     input,
     platform: "node",
-    transform: { target: "node20.19" },
+    transform: { target: "node20.19", define: WITHOUT_CROSS_BUILD_VARIABLES },
     plugins: [withoutCommandersChildProcess],
     output: { dir: "dist", format: "cjs", dynamicImportInCjs: false, comments: false, ...options },
   });

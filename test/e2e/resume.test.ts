@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { killWithKeeper } from "../support/sessions";
 import { hang, hangOnce, Project, waitFor } from "./project";
 
 const statuses = ({ tasks }) => Object.fromEntries(tasks.map(({ taskId, status }) => [taskId, status]));
@@ -11,10 +12,7 @@ const ALONE = `flock -n lock sh -c '${hangOnce()}'`;
 async function killOmaAndKeeper(box, oma) {
   await expect.poll(() => box.events("leader")).toHaveLength(1);
   const [{ keeper }] = box.events("start");
-  oma.kill("SIGSTOP");
-  process.kill(keeper.pid, "SIGSTOP");
-  process.kill(keeper.pid, "SIGKILL");
-  oma.kill("SIGKILL");
+  killWithKeeper(oma, keeper.pid);
   await oma.exited;
 }
 

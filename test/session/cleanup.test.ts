@@ -2,7 +2,7 @@ import { chmodSync, readdirSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { hasNamespaces, IN_PID_NAMESPACE } from "../support/namespace";
 import { OMA, Sandbox } from "../support/sandbox";
-import { keeperOf } from "../support/sessions";
+import { keeperOf, killWithKeeper } from "../support/sessions";
 
 const TREE = "setsid sleep 601 & env -i /bin/sleep 602 & touch ready; exec sleep 603";
 const commandsIn = (box) =>
@@ -16,15 +16,12 @@ async function cleanup(box, ...flags) {
   return { code, processes: JSON.parse(stdout).processes };
 }
 
-/** Kills oma and its keeper, so that neither can react to the other's death. */
 async function orphanedTree(box, sessionFlags = ["--session-id", "s"]) {
   const run = box.start(["run", ...sessionFlags, "sh", "-c", TREE]);
   await expect.poll(() => commandsIn(box).filter((command) => /^(\/bin\/)?sleep/.test(command))).toHaveLength(3);
   const keeper = box.processes().find(({ command }) => command.startsWith("oma-keeper"));
   if (sessionFlags.length > 0) await expect.poll(() => box.journal("s").at(-1).type).toBe("leader");
-  process.kill(keeper.pid, "SIGSTOP");
-  run.kill("SIGKILL");
-  process.kill(keeper.pid, "SIGKILL");
+  killWithKeeper(run, keeper.pid);
   await expect.poll(() => commandsIn(box)).toHaveLength(3);
 }
 
@@ -95,10 +92,7 @@ test("never signals itself or its ancestors", async () => {
     "sleep 601 & touch ready; until [ -e go ]; do :; done; oma cleanup; echo $? >code.tmp; mv code.tmp code";
   const run = box.start(["run", "--session-id", "s", "sh", "-c", script]);
   await box.until("ready");
-  const keeper = keeperOf(box, "s");
-  process.kill(keeper, "SIGSTOP");
-  run.kill("SIGKILL");
-  process.kill(keeper, "SIGKILL");
+  killWithKeeper(run, keeperOf(box, "s"));
   await run.exited;
   box.write("go", "");
   await box.until("code");
@@ -130,7 +124,7 @@ const KILL_BOTH = `
   oma run --session-id s sh -c 'echo $$ $PPID >pids.tmp; mv pids.tmp pids; exec sleep 601' & owner=$!
   until [ -e pids ] && grep -q '"leader"' .agents/state/executions/s/journal.jsonl; do sleep 0.02; done
   read leader keeper <pids
-  kill -STOP $keeper; kill -KILL $owner $keeper; wait $owner`;
+  kill -STOP $owner; kill -KILL $keeper $owner; wait $owner`;
 
 test.runIf(hasNamespaces)("does not touch a stranger that has really been given the recorded PID", async () => {
   const box = new Sandbox();

@@ -9,3 +9,10 @@ export function expire(box, session) {
 export function keeperOf(box, session) {
   return box.journal(session).findLast(({ type }) => type === "start").keeper.pid;
 }
+
+/** In this order, so that neither can react to the other's death. */
+export function killWithKeeper(oma, keeperPid) {
+  oma.kill("SIGSTOP");
+  process.kill(keeperPid, "SIGKILL");
+  oma.kill("SIGKILL");
+}
