@@ -194,11 +194,14 @@ export class Round {
     return haveEnded ? [] : commands().map(({ command }) => `a command did not end: ${command}`);
   }
 
-  /** Frozen first, so that neither oma nor a keeper gets to act on the other's death. */
+  /** In this order, neither oma nor a keeper gets to act on the other's death. */
   #crash(): void {
-    for (const name of ["SIGSTOP", "SIGKILL"] as const) {
-      for (const { pid, role } of this.#players()) if (role !== "agent") signal(pid, name);
-    }
+    const strikeAll = (target: Role, name: NodeJS.Signals): void => {
+      for (const { pid, role } of this.#players()) if (role === target) signal(pid, name);
+    };
+    strikeAll("oma", "SIGSTOP");
+    strikeAll("keeper", "SIGKILL");
+    strikeAll("oma", "SIGKILL");
     this.#count("crashes of every oma and keeper");
   }
 
