@@ -1,6 +1,7 @@
 // Never through process.stdout or process.stderr: touching them makes a shared pipe non-blocking, and the command's
-// own writes then fail. And never synchronously, because a reader that has stalled must not delay a stop.
-import { fstatSync, write } from "node:fs";
+// own writes then fail. And not synchronously while trees run, because a reader that has stalled must not delay a stop.
+import { fstatSync, write, writeSync } from "node:fs";
+import { promisify } from "node:util";
 import { errorCode } from "../errors";
 import { delay } from "../process/wait";
 import { plainText } from "./plain-text";
@@ -8,13 +9,20 @@ import { plainText } from "./plain-text";
 export const STDOUT = 1;
 export const STDERR = 2;
 const BUSY_RETRY_MS = 10;
+const writeInBackground = promisify(write);
 const READER_IS_GONE = ["EPIPE", "ECONNRESET", "EOF", "EIO"];
 
 /** In one queue, so that stdout and stderr keep their order on a terminal. */
 let queue: { fd: number; chunks: Uint8Array[] }[] = [];
 let writing: Promise<void> | undefined;
 const broken = new Map<number, unknown>();
+let mayBlock = false;
 let makeRoom: (() => void) | undefined;
+
+/** For when no tree is left to stop. Writing then needs no thread, which a machine that is out of processes would refuse. */
+export function allowBlockingWrites(): void {
+  mayBlock = true;
+}
 
 /** Calls `listener` once, ahead of the next output, so that the live view can get out of its way. */
 export function beforeNextOutput(listener: (() => void) | undefined): void {
@@ -96,11 +104,11 @@ async function writeAll(fd: number, bytes: Buffer): Promise<void> {
   const windowsConsole = broken.has(fd) ? undefined : windowsConsoleAt(fd);
   if (windowsConsole) return new Promise((done) => windowsConsole.write(bytes, () => done()));
   for (let offset = 0; offset < bytes.length && !broken.has(fd); ) {
-    const [error, count] = await new Promise<[unknown, number]>((done) => {
-      write(fd, bytes, offset, bytes.length - offset, null, (...outcome) => done([outcome[0], outcome[1]]));
-    });
-    if (errorCode(error) === "EAGAIN") await delay(BUSY_RETRY_MS);
-    else if (error) broken.set(fd, error);
-    else offset += count;
+    try {
+      offset += mayBlock ? writeSync(fd, bytes, offset) : (await writeInBackground(fd, bytes, offset)).bytesWritten;
+    } catch (error) {
+      if (errorCode(error) === "EAGAIN") await delay(BUSY_RETRY_MS);
+      else broken.set(fd, error);
+    }
   }
 }

@@ -12,7 +12,7 @@ import { Refusal } from "../tasks/claim";
 import { projectOf } from "./command";
 import { describeProcesses, freshBudgetLine } from "./messages";
 import type { BudgetFlags, ProjectFlags } from "./options";
-import { say } from "./output";
+import { allowBlockingWrites, say } from "./output";
 import { handleSignals } from "./signals";
 
 export interface Setting {
@@ -57,6 +57,7 @@ export async function supervise(
   } finally {
     await session.close(exitCode);
     releaseSignals();
+    allowBlockingWrites();
   }
   return { session, exitCode: exitCode ?? EXIT.ok };
 }

@@ -65,10 +65,13 @@ describe.runIf(hasNamespaces)("out of descriptors", () => {
 describe.runIf(hasNamespaces)("out of processes", () => {
   const NO_PROCESSES = "prlimit --nproc=0 --pid";
 
-  test("stopping a tree needs none", async () => {
+  test.each([
+    ["parallel", "agent parallel tasks.yaml --grace-seconds 0.1"],
+    ["run", 'run --grace-seconds 0.1 sh -c "$STUBBORN"'],
+  ])("stopping a tree needs none, in %s", async (_name, command) => {
     const box = new Sandbox();
     box.write("tasks.yaml", { tasks: [{ run: STUBBORN }] });
-    const script = `oma agent parallel tasks.yaml --grace-seconds 0.1 & oma=$!; await '[ -e ready ]'
+    const script = `oma ${command} & oma=$!; await '[ -e ready ]'
       for pid in $oma $(keeper); do ${NO_PROCESSES} $pid; done
       kill $oma; wait $oma; echo $? $(sleepers)`;
 

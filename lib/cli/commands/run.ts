@@ -45,6 +45,7 @@ async function run(flags: BudgetFlags & AttemptFlags, argv: string[]): Promise<n
   resolveCommand(argv, spec.workspace, process.env);
 
   const request = { ...openRequest("run", setting, flags), disposable: true };
+  let explanation: string[] = [];
   const { exitCode } = await supervise(request, async (session) => {
     reportIncidents(session);
     if (spec.checks || spec.idleMs) session.restoreFolder();
@@ -53,9 +54,10 @@ async function run(flags: BudgetFlags & AttemptFlags, argv: string[]): Promise<n
     const wiring = { sharing: unlessEmpty(sharing), stdio: relay?.stdio ?? (() => ({})) };
     const verdicts = await runJob(session, job, { config, wiring });
     await relay?.finish();
-    for (const verdict of verdicts.values()) explain(verdict);
+    explanation = [...verdicts.values()].flatMap(explain);
     return exitCodeOfJob(session, verdicts, { own: true });
   });
+  printLines(explanation, STDERR);
   return exitCode;
 }
 
@@ -71,9 +73,8 @@ function reportIncidents(session: Session): void {
 }
 
 /** A command that fails by itself has had its own say. */
-function explain({ outcome, reason, log, isOwnFailure }: Verdict): void {
-  if (outcome === "completed" || isOwnFailure || !reason) return;
+function explain({ outcome, reason, log, isOwnFailure }: Verdict): string[] {
+  if (outcome === "completed" || isOwnFailure || !reason) return [];
   const output = log?.endsWith("verify.log") ? readTail(log, CHECK_OUTPUT_BYTES).trimEnd() : "";
-  if (output) printLines([output], STDERR);
-  say(reason);
+  return [...(output ? [output] : []), `oma: ${reason}`];
 }
