@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { basename } from "node:path";
 import { formatInstant } from "../config/time";
-import { errorMessage } from "../errors";
+import { errorCode, errorMessage } from "../errors";
 import type { Environment, Variables } from "../process/environment";
 import type { NamedProcess } from "../process/identity";
 import { KeeperPool } from "../process/keeper-pool";
@@ -19,6 +19,9 @@ import type { SessionState } from "./state";
 import { SESSION_CANCELLED, type Stop, TASK_CANCELLED, TIMEOUT } from "./stops";
 import { whileLocked } from "./transaction";
 import type { Usage } from "./usage";
+
+/** A deletion that is still under way can undo a try. */
+const CREATION_TRIES = 4;
 
 /** An event without its time. */
 export type Fact = JournalEvent extends infer Event ? (Event extends JournalEvent ? Omit<Event, "at"> : never) : never;
@@ -109,10 +112,19 @@ export class Session {
     return this.#obeyJournals();
   }
 
-  /** Before writing a file there: an agent's `git clean` may have just deleted it. */
-  restoreFolder(): void {
-    this.poll();
-    this.parts.journal.createLogFolder();
+  /** Makes a file among the logs, whose folder an agent's `git clean` may have just deleted. */
+  createFile<Result>(create: () => Result): Result {
+    for (let tries = 1; ; tries++) {
+      try {
+        if (tries > 1) {
+          this.poll();
+          this.parts.journal.createLogFolder();
+        }
+        return create();
+      } catch (error) {
+        if (errorCode(error) !== "ENOENT" || tries === CREATION_TRIES) throw error;
+      }
+    }
   }
 
   /** Closes the session, for every command in it. */

@@ -46,9 +46,10 @@ export class AgentStream {
   constructor(source: StreamSource) {
     this.#source = source;
     this.#total = this.#counted = source.counted ?? NO_USAGE;
-    this.#follow(openSync(source.log, "a+", PRIVATE_FILE), source.read);
-    const { readStderr } = source.vendor;
-    if (readStderr) this.#follow(openSync(stderrLogOf(source.log), "a+", PRIVATE_FILE), readStderr);
+    const { session, log, read, vendor } = source;
+    const open = (path: string): number => session.createFile(() => openSync(path, "a+", PRIVATE_FILE));
+    this.#follow(open(log), read);
+    if (vendor.readStderr) this.#follow(open(stderrLogOf(log)), vendor.readStderr);
   }
 
   /** Reads what is new, a piece per turn of the event loop, so that a flood cannot delay a stop. */

@@ -74,8 +74,7 @@ export class AgentWorker implements Worker {
     });
     // A file, not a pipe: it takes any size, and does not mind an agent that never reads it.
     const promptFile = fileOf(attempt, "prompt.md");
-    session.restoreFolder();
-    writeFileSync(promptFile, prompt, { mode: PRIVATE_FILE });
+    session.createFile(() => writeFileSync(promptFile, prompt, { mode: PRIVATE_FILE }));
 
     const earlier = continued?.charged ?? NO_USAGE;
     const read = vendor.createReader?.(earlier);
@@ -109,10 +108,10 @@ export class AgentWorker implements Worker {
 
   #keepAnswer(attempt: Attempt, { log, stream }: AgentRun): void {
     if (!stream && sizeOf(log) > 0) this.answer = log;
-    if (stream?.answer === undefined) return;
-    this.answer = fileOf(attempt, "answer.md");
-    attempt.session.restoreFolder();
-    writeFileSync(this.answer, stream.answer, { mode: PRIVATE_FILE });
+    const [path, answer] = [fileOf(attempt, "answer.md"), stream?.answer];
+    if (answer === undefined) return;
+    attempt.session.createFile(() => writeFileSync(path, answer, { mode: PRIVATE_FILE }));
+    this.answer = path;
   }
 
   #fallBack(): boolean {

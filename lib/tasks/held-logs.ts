@@ -1,5 +1,4 @@
 import { closeSync, createReadStream, existsSync, fstatSync, openSync, promises } from "node:fs";
-import { errorCode } from "../errors";
 import type { Stdio } from "../process/protocol";
 import { PRIVATE_FILE } from "../session/locations";
 import type { Session } from "../session/session";
@@ -25,7 +24,7 @@ export class HeldLogs {
     try {
       for (const [path, fd] of this.#descriptors) {
         if (existsSync(path)) continue;
-        this.#session.restoreFolder();
+        closeSync(this.#open(path));
         const content = createReadStream(path, { fd, start: 0, autoClose: false });
         await promises.writeFile(path, content, { mode: PRIVATE_FILE });
       }
@@ -35,12 +34,6 @@ export class HeldLogs {
   }
 
   #open(path: string): number {
-    try {
-      return openSync(path, "a+", PRIVATE_FILE);
-    } catch (error) {
-      if (errorCode(error) !== "ENOENT") throw error;
-      this.#session.restoreFolder();
-      return openSync(path, "a+", PRIVATE_FILE);
-    }
+    return this.#session.createFile(() => openSync(path, "a+", PRIVATE_FILE));
   }
 }

@@ -86,7 +86,7 @@ export async function agents(bench: Bench): Promise<Row[]> {
   const spawn = (cli: string[]) => (): number => timeOffline(cli, ["spawn", "backend", "Say hi", `s${sessions++}`], 1);
   const parallel = (cli: string[]) => (): number => timeOffline(cli, ["parallel", tasks], 100);
   const one = await medians(11, { oma: spawn(bench.oma), peer: spawn(peer) });
-  const hundred = await medians(3, { oma: parallel(bench.oma), peer: parallel(peer) });
+  const hundred = await medians(5, { oma: parallel(bench.oma), peer: parallel(peer) });
   return [
     fasterThan("`agent spawn`, fake `claude`", one.oma, "oh-my-agent", one.peer, 10),
     fasterThan("`agent parallel` of 100", hundred.oma, "oh-my-agent", hundred.peer, 20),

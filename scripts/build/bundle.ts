@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { resolve } from "node:path";
-import { build, type CodeSplittingGroup, type OutputOptions, type Plugin } from "rolldown";
+import { build, type CodeSplittingGroup, type OutputChunk, type OutputOptions, type Plugin } from "rolldown";
 
 /** What every command that starts work needs. In one file, because each further one costs start-up time. */
 const CORE_ROOTS = ["lib/cli/program.ts", "lib/cli/commands/run.ts"].map((path) => resolve(path));
@@ -26,20 +26,29 @@ const withoutCommandersChildProcess: Plugin = {
 export async function bundle(): Promise<string[]> {
   rmSync("dist", { recursive: true, force: true });
   const core: CodeSplittingGroup = { name: "core", test: (id) => CORE_ROOTS.includes(resolve(id)) };
-  const ids = await Promise.all([
-    bundleEntry({ cli: "lib/cli/main.ts" }, { chunkFileNames: "cli-[name].js", codeSplitting: { groups: [core] } }),
-    bundleEntry({ index: "lib/index.ts" }, { chunkFileNames: "library-[name].js" }),
-  ]);
-  return ids.flat();
+  const byContent = "cli-[name]-[hash].js";
+  const cli = await bundleEntry("lib/cli/main.ts", {
+    entryFileNames: byContent,
+    chunkFileNames: byContent,
+    codeSplitting: { groups: [core] },
+  });
+  const CLI_ENTRY = JSON.stringify(cli.find(({ isEntry }) => isEntry)?.fileName);
+  await bundleEntry("lib/cli/launch.ts", {}, { CLI_ENTRY });
+  const library = await bundleEntry("lib/index.ts", { chunkFileNames: "library-[name].js" });
+  return [...cli, ...library].flatMap(({ moduleIds }) => moduleIds);
 }
 
-async function bundleEntry(input: Record<string, string>, options: OutputOptions): Promise<string[]> {
+async function bundleEntry(
+  input: string,
+  options: OutputOptions,
+  constants: Record<string, string> = {},
+): Promise<OutputChunk[]> {
   const { output } = await build({
     input,
     platform: "node",
-    transform: { target: "node20.19", define: WITHOUT_CROSS_BUILD_VARIABLES },
+    transform: { target: "node20.19", define: { ...WITHOUT_CROSS_BUILD_VARIABLES, ...constants } },
     plugins: [withoutCommandersChildProcess],
     output: { dir: "dist", format: "cjs", dynamicImportInCjs: false, comments: false, ...options },
   });
-  return output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : []));
+  return output.filter((file) => file.type === "chunk");
 }

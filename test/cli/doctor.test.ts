@@ -45,7 +45,7 @@ test("fails an oma that lets the daemon go, and stops the daemon itself", async 
   const unsupervised = `
     const [program, ...words] = process.argv.slice(process.argv.indexOf("--") + 1);
     if (process.argv[2] === "run") { process.argv = [program, ...words]; words[1] && require(process.cwd() + "/" + words[0]); }
-    else require("../dist/cli.js");`;
+    else require("../dist/launch.js");`;
   box.write("../copy/bin/oma.js", unsupervised);
   const wentOn = like(/^failed: .* went on running/);
   expect(await doctor(box, oma)).toMatchObject({

@@ -48,7 +48,6 @@ async function run(flags: BudgetFlags & AttemptFlags, argv: string[]): Promise<n
   let explanation: string[] = [];
   const { exitCode } = await supervise(request, async (session) => {
     reportIncidents(session);
-    if (spec.checks || spec.idleMs) session.restoreFolder();
     const job = await claimJob(session, { specs: [spec], settings: {}, defaultIds: [spec.id] });
     const relay = spec.idleMs ? new (await import("../relay")).Relay(session) : undefined;
     const wiring = { sharing: unlessEmpty(sharing), stdio: relay?.stdio ?? (() => ({})) };
