@@ -17,3 +17,23 @@ function beat(): void {
   clearInterval(timer);
   timer = undefined;
 }
+
+/** Picks ever fewer beats, for a poll that keeps finding nothing. */
+export class Slackening {
+  #interval = 1;
+  #waited = 0;
+
+  constructor(readonly slowestBeats: number) {}
+
+  /** Call it once a beat. */
+  isDue(): boolean {
+    if (++this.#waited < this.#interval) return false;
+    this.#waited = 0;
+    this.#interval = Math.min(this.#interval * 2, this.slowestBeats);
+    return true;
+  }
+
+  reset(): void {
+    this.#interval = 1;
+  }
+}

@@ -170,6 +170,11 @@ export class Session {
     return this.#findCap((state) => refuseAgent(state, vendor));
   }
 
+  /** Whether usage must be known as soon as it is reported. */
+  get hasLiveCap(): boolean {
+    return this.#recorders.some(({ journal }) => journal.state.cap.interrupt);
+  }
+
   /** The cap that stops a running agent of this vendor. */
   capToInterrupt(vendor: string): Stop | undefined {
     return this.#findCap((state) => interruptAgent(state, vendor));
@@ -245,8 +250,9 @@ export class Session {
   }
 
   #deadline(): number {
-    const stored = this.#recorders.map(({ journal }) => journal.state.deadline?.time ?? Infinity);
-    return Math.min(this.parts.resolution.deadline?.time ?? Infinity, ...stored);
+    let earliest = this.parts.resolution.deadline?.time ?? Infinity;
+    for (const { journal } of this.#recorders) earliest = Math.min(earliest, journal.state.deadline?.time ?? Infinity);
+    return earliest;
   }
 
   #obeyJournals(): Stop | undefined {

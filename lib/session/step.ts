@@ -10,7 +10,7 @@ import { stopTree } from "../process/stop";
 import { restoreTerminal, saveTerminal } from "../process/terminal";
 import { Tree } from "../process/tree";
 import type { StepKind } from "./events";
-import { onHeartbeat } from "./heartbeat";
+import { onHeartbeat, Slackening } from "./heartbeat";
 import { randomId } from "./names";
 import type { Scope } from "./scope";
 import type { Session } from "./session";
@@ -19,7 +19,7 @@ import { exitCodeOf, type Stop } from "./stops";
 /** Lets the tail of a pipeline, such as `> >(tee log)`, finish by itself. */
 const SETTLE_MS = 50;
 const MAX_NAMED_PROCESSES = 100;
-const BEATS_PER_KEEPER_WAKE = 8;
+const SLOWEST_WAKE_BEATS = 32;
 
 export interface StepRequest {
   kind: StepKind;
@@ -187,13 +187,13 @@ class Step {
 
   #watch(scope: Scope): () => void {
     let deadline = scope.deadline;
-    let beats = 0;
+    const wakes = new Slackening(SLOWEST_WAKE_BEATS);
     return onHeartbeat(() => {
       if (scope.deadline < deadline) {
         deadline = scope.deadline;
         this.#tree.moveDeadline(this.session.parts.clock.toUptime(deadline));
       }
-      if (++beats % BEATS_PER_KEEPER_WAKE === 0) this.#keeper.wake();
+      if (wakes.isDue()) this.#keeper.wake();
       if (!this.#tree.ending) this.#enforceMemoryCap();
     });
   }

@@ -52,6 +52,10 @@ export class AgentStream {
     if (vendor.readStderr) this.#follow(open(stderrLogOf(log)), vendor.readStderr);
   }
 
+  get bytesRead(): number {
+    return this.#files.reduce((sum, { lines }) => sum + lines.position, 0);
+  }
+
   /** Reads what is new, a piece per turn of the event loop, so that a flood cannot delay a stop. */
   catchUp(): Promise<void> {
     this.#reading ??= this.#readToEnd().finally(() => {

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import type { Config } from "../config/config";
 import { Latch } from "../process/wait";
 import type { TaskSpec } from "../session/events";
-import { onHeartbeat } from "../session/heartbeat";
+import { onHeartbeat, Slackening } from "../session/heartbeat";
 import { PRIVATE_FILE } from "../session/locations";
 import type { Scope } from "../session/scope";
 import type { Session } from "../session/session";
@@ -21,6 +21,7 @@ import type { Work, Worker } from "./worker";
 
 /** Claude Code stays alive after its result for as long as a background task runs. */
 const EXIT_PATIENCE_MS = 2000;
+const SLOWEST_LOOK_BEATS = 4;
 
 /** Does a task's work with an agent CLI, and moves on to the next vendor when one cannot serve. */
 export class AgentWorker implements Worker {
@@ -99,9 +100,13 @@ export class AgentWorker implements Worker {
       stream?.settle();
       done.open();
     };
+    const looks = new Slackening(SLOWEST_LOOK_BEATS);
     return onHeartbeat(() => {
+      if (!looks.isDue()) return;
+      const readBefore = stream?.bytesRead;
       // An unreadable log shows when the stream is finished.
       stream?.catchUp().catch(() => {});
+      if (stream?.bytesRead !== readBefore || stream?.ended || session.hasLiveCap) looks.reset();
       react();
     });
   }
