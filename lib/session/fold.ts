@@ -124,7 +124,7 @@ function applyToTask(state: SessionState, task: TaskRecord, event: JournalEvent)
       task.attempts++;
       break;
     case "cancel":
-      task.cancelRequested = true;
+      task.cancelRequested = state.hasTaskCancels = true;
       break;
     case "worktree":
       task.worktree = event.worktree;

@@ -62,15 +62,17 @@ export class Session {
   readonly #recorders: Recorder[];
   readonly #taskScopes = new Map<Scope, string>();
   readonly #stopPolling: () => void;
+  #deadline: number;
 
   constructor(readonly parts: SessionParts) {
     const { journal, presence, ancestors, clock } = parts;
     this.id = basename(journal.folder);
+    this.#deadline = parts.resolution.deadline?.time ?? Infinity;
     this.#recorder = new Recorder(journal);
     this.#recorders = [this.#recorder, ...ancestors.journals.map((ancestor) => new Recorder(ancestor))];
     journal.onReplaced = () => presence.renew();
     this.#stopPolling = onHeartbeat(() => this.poll());
-    this.scope = new Scope(clock, { time: () => this.#deadline(), stop: TIMEOUT });
+    this.scope = new Scope(clock, { time: () => this.#deadline, stop: TIMEOUT });
     this.#obeyJournals();
     // The first listener, so that admission is closed before any tree is signalled.
     this.scope.onStop(() => this.#recordClosure());
@@ -249,18 +251,13 @@ export class Session {
     return openTrees.size > 0 || [...tasks.values()].some(({ spec }) => spec.agent !== undefined || spec.isolated);
   }
 
-  #deadline(): number {
-    let earliest = this.parts.resolution.deadline?.time ?? Infinity;
-    for (const { journal } of this.#recorders) earliest = Math.min(earliest, journal.state.deadline?.time ?? Infinity);
-    return earliest;
-  }
-
   #obeyJournals(): Stop | undefined {
     for (const { journal } of this.#recorders) {
+      this.#deadline = Math.min(this.#deadline, journal.state.deadline?.time ?? Infinity);
       const stop = journal.state.stop && closure(journal.state, this.now());
       if (stop) this.scope.end(stop);
     }
-    for (const [scope, id] of this.#taskScopes) {
+    for (const [scope, id] of this.state.hasTaskCancels ? this.#taskScopes : []) {
       if (this.state.tasks.get(id)?.cancelRequested) scope.end(TASK_CANCELLED);
     }
     return this.scope.check();

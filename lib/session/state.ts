@@ -10,6 +10,7 @@ export interface SessionState {
   deadline?: Deadline;
   stop?: EventOf<"stop">;
   movedTo?: string;
+  hasTaskCancels?: boolean;
   cap: QuotaCap;
   /** The cap that has refused or stopped an agent. */
   capped?: string;

@@ -19,7 +19,7 @@ import { exitCodeOf, type Stop } from "./stops";
 /** Lets the tail of a pipeline, such as `> >(tee log)`, finish by itself. */
 const SETTLE_MS = 50;
 const MAX_NAMED_PROCESSES = 100;
-const SLOWEST_WAKE_BEATS = 32;
+const SLOWEST_WAKE_BEATS = 64;
 
 export interface StepRequest {
   kind: StepKind;
@@ -186,12 +186,13 @@ class Step {
   }
 
   #watch(scope: Scope): () => void {
-    let deadline = scope.deadline;
+    // Only the session's deadline ever moves.
+    let deadline = this.session.scope.deadline;
     const wakes = new Slackening(SLOWEST_WAKE_BEATS);
     return onHeartbeat(() => {
-      if (scope.deadline < deadline) {
-        deadline = scope.deadline;
-        this.#tree.moveDeadline(this.session.parts.clock.toUptime(deadline));
+      if (this.session.scope.deadline < deadline) {
+        deadline = this.session.scope.deadline;
+        this.#tree.moveDeadline(this.session.parts.clock.toUptime(scope.deadline));
       }
       if (wakes.isDue()) this.#keeper.wake();
       if (!this.#tree.ending) this.#enforceMemoryCap();
