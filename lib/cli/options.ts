@@ -42,7 +42,7 @@ export interface AgentFlags {
   isolation?: "none" | "worktree";
 }
 
-export function secondsOption(flags: string, description: string, range?: { mayBeZero: boolean }): Option {
+function secondsOption(flags: string, description: string, range?: { mayBeZero: boolean }): Option {
   const option = new Option(flags, description);
   return option.argParser((text) => {
     const seconds = parseDuration(text);

@@ -64,7 +64,7 @@ export function describeCommand(command: Command): string {
 }
 
 /** For lines that people paste into their shell. */
-export function quoteWord(word: string): string {
+function quoteWord(word: string): string {
   if (IS_WINDOWS) return quoteForPasting(word);
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

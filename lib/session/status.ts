@@ -65,7 +65,7 @@ export function sessionStatus(view: SessionView, taskIds = [...view.state.tasks.
   };
 }
 
-export function taskStatus(view: SessionView, task: TaskRecord): TaskStatus {
+function taskStatus(view: SessionView, task: TaskRecord): TaskStatus {
   const { spec, finish, trees, worktree } = task;
   const state = view.stateOf(task);
   const latest = trees.findLast(({ start }) => start.step !== "git" || finish?.outcome !== "completed")?.start;

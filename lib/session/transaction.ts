@@ -3,12 +3,12 @@ import { pollUntil } from "../process/wait";
 import type { Journal } from "./journal";
 
 /** Holders need the lock for microseconds, so one that keeps it this long is frozen. */
-export const FROZEN_HOLDER_MS = 2000;
+const FROZEN_HOLDER_MS = 2000;
 /** For a record that needs no check, and that others should see at once. */
 export const BRIEF_PATIENCE_MS = 50;
 
 /** All or none, so that two commands cannot wait for each other. */
-export function tryLockAll(journals: Journal[]): boolean {
+function tryLockAll(journals: Journal[]): boolean {
   const held: Journal[] = [];
   try {
     for (const journal of journals) {
@@ -21,7 +21,7 @@ export function tryLockAll(journals: Journal[]): boolean {
   }
 }
 
-export function unlockAll(journals: Journal[]): void {
+function unlockAll(journals: Journal[]): void {
   for (const journal of journals) journal.unlock();
 }
 

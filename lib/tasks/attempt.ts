@@ -60,12 +60,15 @@ export async function runAttemptStep(
 ): Promise<StepResult> {
   const { session, spec } = attempt;
   const isWork = plan.kind === "agent" || plan.kind === "command";
+  const cwd = plan.cwd ?? attempt.cwd;
+  // Left alone where it is right, because it may name the folder by a symbolic link.
+  const place = cwd === process.cwd() ? undefined : { PWD: cwd };
   const request: StepRequest = {
     ...plan,
     task: spec.id,
     attempt: attempt.number,
-    cwd: plan.cwd ?? attempt.cwd,
-    env: { PWD: plan.cwd ?? attempt.cwd, ...spec.env, ...plan.env },
+    cwd,
+    env: { ...place, ...spec.env, ...plan.env },
     scope,
     maxMemoryMb: spec.maxMemoryMb,
     // An agent that ignores TERM must not use up the reserve.

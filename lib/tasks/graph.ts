@@ -4,7 +4,7 @@ export interface Node {
 }
 
 /** Hands out tasks in the order given, each once all that it needs among them is done. */
-export class ReadyQueue<Task extends Node> {
+class ReadyQueue<Task extends Node> {
   readonly #ready: Task[] = [];
   readonly #dependents = new Map<string, Task[]>();
   readonly #unmet = new Map<Task, number>();

@@ -29,7 +29,7 @@ const planTask = v.looseObject({
   retry_policy: v.nullish(v.picklist(["safe", "manual"]), "manual"),
 });
 
-export const planSchema = v.looseObject({ tasks: v.pipe(v.array(planTask), v.maxLength(LIMITS.tasks)) });
+const planSchema = v.looseObject({ tasks: v.pipe(v.array(planTask), v.maxLength(LIMITS.tasks)) });
 
 export type PlanTask = v.InferOutput<typeof planTask>;
 

@@ -1,5 +1,4 @@
-import { cpSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { fakeClaude } from "../support/fake-claude";
 import { OMA, Sandbox } from "../support/sandbox";
@@ -10,10 +9,7 @@ async function doctor(box, oma = OMA, options = {}) {
   return { code, ok, ...Object.fromEntries(checks.map(({ name, status, detail }) => [name, `${status}: ${detail}`])) };
 }
 
-function copyOfOma(box, folders) {
-  for (const folder of folders) cpSync(join(OMA, "../..", folder), join(box.root, "copy", folder), { recursive: true });
-  return join(box.root, "copy/bin/oma.js");
-}
+import { copyOfOma } from "../support/copy";
 
 const like = (pattern) => expect.stringMatching(pattern);
 

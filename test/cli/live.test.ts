@@ -139,8 +139,10 @@ test.each([
 
 test("only a run that draws loads the live view", async () => {
   const box = project([{ id: "a", run: "true" }]);
-  const record = "require('fs').writeFileSync('loaded', Object.keys(require.cache).join())";
-  const env = { NODE_OPTIONS: `--require ${box.write("spy.cjs", `process.on('exit', () => ${record})`)}` };
+  const spy = `const fs = require("fs"), read = fs.readFileSync, paths = [];
+    fs.readFileSync = (path, ...rest) => paths.push(path) && read(path, ...rest);
+    process.on("exit", () => fs.writeFileSync("loaded", paths.join()));`;
+  const env = { NODE_OPTIONS: `--require ${box.write("spy.cjs", spy)}` };
   const loadsIt = async (script) => {
     await new EmulatedTerminal(box, script, { env }).exited;
     return box.read("loaded").includes("live-view");

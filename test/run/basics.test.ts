@@ -49,6 +49,12 @@ describe("as a stand-in for timeout", () => {
     expect(stdout).toMatch(/^SigBlk:\s0+\nSigIgn:\s0+\n$/);
   });
 
+  test("keeps the shell's name for the current folder", async () => {
+    const box = new Sandbox();
+    const { stdout } = await box.sh("mkdir real; ln -s real link; cd link; oma run printenv PWD");
+    expect(stdout).toBe(`${box.path("link")}\n`);
+  });
+
   test("needs nothing on PATH", async () => {
     const box = new Sandbox();
     const result = await box.oma(["run", ...ENDLESS_GRACE, "/bin/sh", "-c", "/bin/sleep 600 &"], { env: { PATH: "" } });
