@@ -28,3 +28,7 @@ export function errorCode(error: unknown): string | undefined {
 export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+export function exitCodeOfError(error: unknown): number {
+  return error instanceof OmaError ? error.exitCode : EXIT.error;
+}

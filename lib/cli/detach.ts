@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { formatInstant } from "../config/time";
-import { EXIT, errorMessage, OmaError } from "../errors";
+import { EXIT, errorMessage, exitCodeOfError, OmaError } from "../errors";
 import { LOGS, PRIVATE_FILE } from "../session/locations";
 import type { OpenRequest } from "../session/open";
 import type { Session } from "../session/session";
@@ -74,8 +74,7 @@ export async function workDetached(): Promise<number> {
     summarise(session, claimed ?? job);
     return exitCode;
   } catch (error) {
-    if (!claimed)
-      await reply({ error: errorMessage(error), exitCode: error instanceof OmaError ? error.exitCode : EXIT.error });
+    if (!claimed) await reply({ error: errorMessage(error), exitCode: exitCodeOfError(error) });
     throw error;
   }
 }

@@ -1,5 +1,5 @@
 import { CommanderError } from "commander";
-import { EXIT, errorCode, errorMessage, OmaError } from "../errors";
+import { EXIT, errorCode, errorMessage, exitCodeOfError, OmaError } from "../errors";
 import { shield } from "./dashed-text";
 import { drained, lostOutput, say } from "./output";
 import { createProgram } from "./program";
@@ -26,7 +26,7 @@ function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.error;
   const isExpected = error instanceof OmaError || errorCode(error)?.match(/^E[A-Z]+$/);
   say(isExpected || !(error instanceof Error) ? errorMessage(error) : `internal error: ${error.stack}`);
-  return error instanceof OmaError ? error.exitCode : EXIT.error;
+  return exitCodeOfError(error);
 }
 
 void main(process.argv.slice(2));

@@ -1,21 +1,23 @@
-import { delay } from "../process/wait";
+import { atMost, delay, Latch } from "../process/wait";
 import type { Session } from "../session/session";
+import type { Stop } from "../session/stops";
 import type { Wiring } from "../tasks/command-worker";
 import { stderrLogOf } from "../tasks/logs";
 import { FileCopier } from "./copy-file";
 import { isBroken, STDERR, STDOUT } from "./output";
 
 const RELAY_INTERVAL_MS = 20;
+const AFTER_STOP_MS = 1000;
 const SIGPIPE_EXIT_CODE = 141;
 
 /** Passes a command's output on by way of its logs, for `oma run` with an idle timeout: silence must be visible. */
 export class Relay {
   readonly #copiers: FileCopier[] = [];
-  readonly #copying: Promise<void>;
+  readonly #copied = new Latch();
   #isFinishing = false;
 
   constructor(readonly session: Session) {
-    this.#copying = this.#copy();
+    void this.#copy().then(() => this.#copied.open());
   }
 
   readonly stdio: Wiring["stdio"] = (stdout) => {
@@ -25,16 +27,20 @@ export class Relay {
     return { stdout, stderr };
   };
 
-  finish(): Promise<void> {
+  /** Returns the stop that cut the output short, as it would have cut short a command that wrote to a stalled reader. */
+  async finish(): Promise<Stop | undefined> {
     this.#isFinishing = true;
-    return this.#copying;
+    await this.session.scope.until(this.#copied.opened);
+    await atMost(AFTER_STOP_MS, this.#copied.opened);
+    return this.#copied.isOpen ? undefined : this.session.scope.stop;
   }
 
   async #copy(): Promise<void> {
     for (let isLast = false; !isLast; ) {
       await delay(RELAY_INTERVAL_MS);
       isLast = this.#isFinishing;
-      for (const copier of this.#copiers) await copier.catchUp();
+      // A log that cannot be opened now is tried again in the next round.
+      for (const copier of this.#copiers) await copier.catchUp().catch(() => {});
       if (isBroken(STDOUT) && !isLast) this.session.interrupt("its output is no longer read", SIGPIPE_EXIT_CODE);
     }
   }

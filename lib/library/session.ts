@@ -106,10 +106,7 @@ class LibrarySession implements Session {
     // A task that is run again keeps its history, which is no part of this result.
     const before = core.state.tasks.get(id);
     const [attemptsBefore, treesBefore] = [before?.attempts ?? 0, before?.trees.length ?? 0];
-    const cancel = (): void => {
-      core.record({ type: "cancel", task: id });
-      void core.flush().then(() => core.poll());
-    };
+    const cancel = (): void => core.cancelTask(id);
     // A signal of its own, because Node warns when more than ten runs listen to one.
     const own = signal && AbortSignal.any([signal]);
     if (own?.aborted) cancel();

@@ -1,6 +1,6 @@
 import { errorMessage, OmaError } from "../errors";
 import { namespaceHasEnded } from "./namespace";
-import { type Host, type Identity, native } from "./native";
+import { type Host, type Identity, native, unlessExhausted } from "./native";
 
 /** A process as it is named in the journal and in reports. */
 export interface NamedProcess extends Identity {
@@ -31,10 +31,20 @@ export function reachOf(recorded: Host, witness: Identity): Reach {
   return namespaceHasEnded(recorded.pidNamespace, witness, here) ? "ended" : "elsewhere";
 }
 
+/** Whoever holds this PID now. */
+export function identify(pid: number): Identity | undefined {
+  const found = native().inspect(pid);
+  return found && { pid, start: found.start };
+}
+
 export function ownIdentity(): Identity {
-  const own = native().inspect(process.pid);
+  const own = identify(process.pid);
   if (!own) throw new OmaError("cannot read this process's own identity");
-  return { pid: own.pid, start: own.start };
+  return own;
+}
+
+export function kill(target: Identity): void {
+  native().signal(target, "kill");
 }
 
 export function isAlive({ pid, start }: Identity): boolean {
@@ -42,7 +52,11 @@ export function isAlive({ pid, start }: Identity): boolean {
 }
 
 export function nameProcess({ pid, start, name }: Identity & { name?: string }): NamedProcess {
-  return { pid, start, command: (native().commandLine(pid) || name || "").slice(0, MAX_COMMAND_LENGTH) };
+  return {
+    pid,
+    start,
+    command: (unlessExhausted(() => native().commandLine(pid)) || name || "").slice(0, MAX_COMMAND_LENGTH),
+  };
 }
 
 export function selfAndAncestors(): Set<number> {

@@ -8,6 +8,8 @@ import { atMost, uptimeMs } from "./wait";
 export const KEEPER_REUSE_MS = 1000;
 
 const EXIT_WAIT_MS = 1000;
+/** So that one burst does not leave a long-lived host with a crowd of them. */
+const MAX_IDLE = 16;
 
 /** Lends out keepers, one per tree at a time. */
 export class KeeperPool {
@@ -32,7 +34,7 @@ export class KeeperPool {
     keeper.listener = undefined;
     keeper.keepEventLoopAlive(false);
     if (!isEmpty) keeper.dismiss();
-    else if (reusable) this.#idle.push(keeper);
+    else if (reusable && this.#idle.length < MAX_IDLE) this.#idle.push(keeper);
     else this.#dismiss(keeper);
   }
 

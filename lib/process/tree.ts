@@ -55,8 +55,9 @@ export class Tree implements Stoppable {
 
   /** What was let go; ask once the tree is empty. */
   spared(): Member[] {
-    const mayHaveSpared = this.#trace.spare.length > 0 && !this.#keeper.takesCommands;
-    return mayHaveSpared ? new TracedTree(this.#trace, { isOurs: false }).members().filter((one) => one.spared) : [];
+    if (this.#trace.spare.length === 0 || this.#keeper.takesCommands) return [];
+    const left = unlessExhausted(() => new TracedTree(this.#trace, { isOurs: false }).members()) ?? [];
+    return left.filter(({ spared }) => spared);
   }
 
   moveDeadline(deadline: number): void {

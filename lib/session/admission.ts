@@ -1,4 +1,5 @@
 // Whether work may start. Pure: callers hold the journals' locks.
+import type { JournalEvent } from "./events";
 import type { SessionState } from "./state";
 import { SESSION_CANCELLED, type Stop, TIMEOUT } from "./stops";
 
@@ -6,6 +7,11 @@ import { SESSION_CANCELLED, type Stop, TIMEOUT } from "./stops";
 export function closure(state: SessionState, now: number): Stop | undefined {
   if (state.stop) return state.stop.reason === "timeout" ? TIMEOUT : SESSION_CANCELLED;
   return state.deadline && now >= state.deadline.time ? TIMEOUT : undefined;
+}
+
+/** What closes a session now. If its deadline has passed, that came first. */
+export function recordsOfClosing(state: SessionState, at: number): JournalEvent[] {
+  return state.stop ? [] : [{ type: "stop", at, reason: closure(state, at) ? "timeout" : "cancelled" }];
 }
 
 export function refuseAgent(state: SessionState, vendor: string | undefined): Stop | undefined {

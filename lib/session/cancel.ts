@@ -1,7 +1,7 @@
 import { errorMessage, OmaError } from "../errors";
 import { KEEPER_REUSE_MS } from "../process/keeper-pool";
 import { pollUntil } from "../process/wait";
-import { closure } from "./admission";
+import { recordsOfClosing } from "./admission";
 import type { JournalEvent } from "./events";
 import { Journal } from "./journal";
 import { reachOfTree, stopRecordedTree } from "./recorded-tree";
@@ -45,9 +45,7 @@ async function recordCancel(journal: Journal, taskId: string | undefined): Promi
 
 function recordsOfCancel(state: SessionState, task: string | undefined): JournalEvent[] {
   const at = Date.now();
-  if (task === undefined) {
-    return state.stop ? [] : [{ type: "stop", at, reason: closure(state, at) ? "timeout" : "cancelled" }];
-  }
+  if (task === undefined) return recordsOfClosing(state, at);
   return state.tasks.get(task)?.finish ? [] : [{ type: "cancel", at, task }];
 }
 

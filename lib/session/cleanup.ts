@@ -1,7 +1,6 @@
 import { basename } from "node:path";
 import { errorCode, errorMessage } from "../errors";
-import { isAlive, type NamedProcess, nameProcess } from "../process/identity";
-import { native } from "../process/native";
+import { identify, isAlive, type NamedProcess, nameProcess } from "../process/identity";
 import { stopTrees } from "./cancel";
 import { Journal, readSession } from "./journal";
 import { reachOfTree, remainsOf, stopRecordedTree, traceOf } from "./recorded-tree";
@@ -97,8 +96,7 @@ function judge({ state }: SessionView, tree: TreeRecord, reason: string | undefi
     if (member.spared) return [nameProcess(member), "spared", "listed in session.execution.spare"];
     return [nameProcess(member), reason ? "stop" : "leave", reason ?? healthy];
   });
-  const isReused =
-    native().inspect(recorded.pid) && !isAlive(recorded) && !members.some(({ pid }) => pid === recorded.pid);
+  const isReused = identify(recorded.pid) && !isAlive(recorded) && !members.some(({ pid }) => pid === recorded.pid);
   if (isReused) judgements.push([nameProcess(recorded), "stale", "its PID now belongs to another process"]);
   return judgements;
 }

@@ -50,6 +50,10 @@ export class JournalFile {
     return this.#size === 0;
   }
 
+  get endsInTornLine(): boolean {
+    return this.#size > this.#reader.position;
+  }
+
   /** Folds the lines that are new, and says whether there were any. A torn last line is left out. */
   read(size = fstatSync(this.fd).size): boolean {
     if (this.#damage) throw this.#damage;
@@ -125,8 +129,8 @@ export class JournalFile {
   /** All or nothing. Returns the file's new size. */
   #write(bytes: Buffer): number {
     // A writer that did not wait for the lock may have completed or replaced the torn line since it was seen.
-    if (this.#size > this.#reader.position) this.read();
-    if (this.#size > this.#reader.position) this.#dropTornLine();
+    if (this.endsInTornLine) this.read();
+    if (this.endsInTornLine) this.#dropTornLine();
     let written = 0;
     try {
       while (written < bytes.length) written += writeSync(this.fd, bytes, written);

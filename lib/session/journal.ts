@@ -44,6 +44,11 @@ export class Journal {
     return this.#file.state;
   }
 
+  /** As of the last look. Without the lock, that may be a long record that is still being written. */
+  get endsInTornLine(): boolean {
+    return this.#file.endsInTornLine;
+  }
+
   /** Needs no lock, and never waits. */
   refresh(): void {
     if (this.#readIfInPlace() || !this.tryLock()) return;

@@ -109,6 +109,7 @@ async function enter(opening: Opening, journal: Journal, presence: Presence, dis
     if (stop) throw new OmaError(`session ${basename(journal.folder)} is closed: ${stop.detail}`, exitCodeOf(stop));
     return lockedTooLong();
   };
+  journal.refresh(); // so that a long journal is not read under the lock
   const entered = await whileLocked(
     [journal],
     () => recordEntry(opening, journal, presence, disposable),

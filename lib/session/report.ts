@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { formatInstant } from "../config/time";
 import type { StopReason } from "./events";
-import { type SessionStatus, sessionStatus, type TaskStatus } from "./status";
+import { type SessionStatus, sessionStatus, type TaskStatus, toMegabytes } from "./status";
 import { divideClock, SPAN_KINDS, type Span, type SpanKind, spanOfTree, spansOfTask } from "./timeline";
 import { NO_USAGE, type Usage } from "./usage";
 import type { SessionView } from "./view";
@@ -131,8 +131,4 @@ function secondsIn(spans: Span[]): number {
 
 function toSeconds(ms: number): number {
   return Math.round(ms) / 1000;
-}
-
-function toMegabytes(bytes: number): number {
-  return Math.ceil(bytes / 2 ** 20);
 }

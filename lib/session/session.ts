@@ -143,6 +143,13 @@ export class Session {
     this.scope.end({ reason: "interrupted", detail, exitCode });
   }
 
+  /** Stops a task that is under way in this process, even if that cannot be recorded. */
+  cancelTask(id: string): void {
+    this.record({ type: "cancel", task: id });
+    void this.flush();
+    for (const [scope, bound] of this.#taskScopes) if (bound === id) scope.end(TASK_CANCELLED);
+  }
+
   /** Makes `oma agent cancel SESSION TASK` stop `scope`. Returns how to undo that. */
   bindTask(id: string, scope: Scope): () => void {
     this.#taskScopes.set(scope, id);

@@ -87,7 +87,7 @@ function taskStatus(view: SessionView, task: TaskRecord): TaskStatus {
     finishedAt: instant(finish?.at),
     usage: task.usage,
     cpuSeconds: ends.reduce((sum, end) => sum + (end.cpuMs ?? 0), 0) / 1000,
-    peakMemoryMb: Math.ceil(ends.reduce((peak, end) => Math.max(peak, end.peakBytes ?? 0), 0) / 2 ** 20),
+    peakMemoryMb: toMegabytes(ends.reduce((peak, end) => Math.max(peak, end.peakBytes ?? 0), 0)),
     log: inFolder(latest?.log),
     answer: inFolder(finish?.answer),
     worktree: worktree ? { ...worktree, diffstat: finish?.diffstat ?? null } : null,
@@ -98,4 +98,13 @@ function taskStatus(view: SessionView, task: TaskRecord): TaskStatus {
 
 function instant(time: number | undefined): string | null {
   return time === undefined ? null : formatInstant(time);
+}
+
+export function toMegabytes(bytes: number): number {
+  return Math.ceil(bytes / 2 ** 20);
+}
+
+/** On a command line, a task goes by its id or by its agent. */
+export function goesBy(name: string, { id, agent }: { id: string; agent?: string | null }): boolean {
+  return id === name || agent === name;
 }

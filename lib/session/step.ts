@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import { EXIT, errorMessage, OmaError } from "../errors";
+import { EXIT, errorMessage, exitCodeOfError } from "../errors";
 import type { Variables } from "../process/environment";
 import { type NamedProcess, nameProcess } from "../process/identity";
 import type { Keeper, Sharing } from "../process/keeper";
@@ -50,12 +50,10 @@ export interface StepResult {
   error?: string;
   /** It was still running when `done` resolved. */
   overstayed?: boolean;
-  leftovers: NamedProcess[];
-  spared: NamedProcess[];
   survivors: NamedProcess[];
 }
 
-const NOTHING_RAN = { started: false, leftovers: [], spared: [], survivors: [] };
+const NOTHING_RAN = { started: false, survivors: [] };
 
 /** Admits a command, runs it, and returns when its whole tree is gone. Only what `setup` leaves lives on. */
 export async function runStep(session: Session, request: StepRequest): Promise<StepResult> {
@@ -64,8 +62,7 @@ export async function runStep(session: Session, request: StepRequest): Promise<S
     const refusal = await step.start();
     if (refusal) return { ...NOTHING_RAN, exitCode: exitCodeOf(refusal), stop: refusal };
   } catch (error) {
-    const exitCode = error instanceof OmaError ? error.exitCode : EXIT.error;
-    return { ...NOTHING_RAN, exitCode, error: errorMessage(error) };
+    return { ...NOTHING_RAN, exitCode: exitCodeOfError(error), error: errorMessage(error) };
   }
   return step.supervise();
 }
@@ -87,7 +84,7 @@ class Step {
   async start(): Promise<Stop | undefined> {
     const { session, request } = this;
     const { scope, cwd, stdio, sharing } = request;
-    const { environment, clock, spare } = session.parts;
+    const { environment, spare } = session.parts;
     if (scope.check()) return scope.stop;
     // Only a PATH matters elsewhere; a Windows shim may read any variable.
     const envMatters = request.env?.PATH !== undefined || process.platform === "win32";
@@ -120,7 +117,7 @@ class Step {
         ...session.variablesFor(scope, this.#marker),
       }),
       marker: this.#marker,
-      deadline: clock.toUptime(scope.deadline),
+      deadline: this.#keepersDeadline(),
       graceMs: this.#graceMs,
     };
     this.#tree = new Tree(this.#keeper, launch, (process) => {
@@ -132,7 +129,7 @@ class Step {
   async supervise(): Promise<StepResult> {
     const { session, request } = this;
     const tree = this.#tree;
-    const stopWatching = this.#watch(request.scope);
+    const stopWatching = this.#watch();
     await request.scope.until(request.done ? Promise.race([tree.exit.opened, request.done]) : tree.exit.opened);
     stopWatching();
 
@@ -144,18 +141,15 @@ class Step {
       return { ...NOTHING_RAN, started: true, exitCode: 0 };
     }
     const leftovers = tree.totals || stop || overstayed ? [] : await this.#findLeftovers();
-    const { spared, survivors } = await this.#stopAndRecord(stop, leftovers);
+    const survivors = await this.#stopAndRecord(stop, leftovers);
     const { exitCode = EXIT.error, error } = tree.ending ?? {};
     if (request.sharing?.terminal && (stop || exitCode > 128 || exitCode < 0 || error)) restoreTerminal();
-    const started = tree.hasStarted;
     return {
-      started,
+      started: tree.hasStarted,
       exitCode: stop ? exitCodeOf(stop) : exitCode,
       stop,
       error,
       overstayed,
-      leftovers,
-      spared,
       survivors,
     };
   }
@@ -185,14 +179,20 @@ class Step {
     });
   }
 
-  #watch(scope: Scope): () => void {
+  /** What a setup leaves running may outlive its task, and a keeper's deadline cannot be moved later. */
+  #keepersDeadline(): number {
+    const { session, request } = this;
+    return session.parts.clock.toUptime((request.kind === "setup" ? session : request).scope.deadline);
+  }
+
+  #watch(): () => void {
     // Only the session's deadline ever moves.
     let deadline = this.session.scope.deadline;
     const wakes = new Slackening(SLOWEST_WAKE_BEATS);
     return onHeartbeat(() => {
       if (this.session.scope.deadline < deadline) {
         deadline = this.session.scope.deadline;
-        this.#tree.moveDeadline(this.session.parts.clock.toUptime(scope.deadline));
+        this.#tree.moveDeadline(this.#keepersDeadline());
       }
       if (wakes.isDue()) this.#keeper.wake();
       if (!this.#tree.ending) this.#enforceMemoryCap();
@@ -231,16 +231,13 @@ class Step {
 
   async #linger(): Promise<void> {
     const { scope } = this.session;
-    const stopWatching = this.#watch(scope);
+    const stopWatching = this.#watch();
     await scope.until(this.#tree.lastReport.opened);
     stopWatching();
     await this.#stopAndRecord(undefined, []);
   }
 
-  async #stopAndRecord(
-    stop: Stop | undefined,
-    leftovers: NamedProcess[],
-  ): Promise<Pick<StepResult, "spared" | "survivors">> {
+  async #stopAndRecord(stop: Stop | undefined, leftovers: NamedProcess[]): Promise<NamedProcess[]> {
     const { session } = this;
     const tree = this.#tree;
     const survivors = tree.totals
@@ -260,7 +257,7 @@ class Step {
       survivors: unlessEmpty(survivors),
     });
     session.keepers.release(this.#keeper, survivors.length === 0);
-    return { spared, survivors };
+    return survivors;
   }
 }
 

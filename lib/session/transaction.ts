@@ -2,7 +2,7 @@ import { OmaError } from "../errors";
 import { pollUntil } from "../process/wait";
 import type { Journal } from "./journal";
 
-/** Holders need the lock for microseconds, so one that keeps it this long is frozen. */
+/** Holders need the lock for milliseconds at most, so one that keeps it this long is frozen. */
 const FROZEN_HOLDER_MS = 2000;
 /** For a record that needs no check, and that others should see at once. */
 export const BRIEF_PATIENCE_MS = 50;
@@ -54,10 +54,15 @@ export async function evenIfLockIsStuck<Result>(
   action: () => Result,
   patienceMs = FROZEN_HOLDER_MS,
 ): Promise<Result> {
-  const done = await whileLocked([journal], action, after(patienceMs));
-  if (done) return done.result;
-  journal.refresh();
-  return action();
+  const [isImpatient, isFrozen] = [after(patienceMs), after(FROZEN_HOLDER_MS)];
+  const giveUp = (): boolean => {
+    const frozen = isFrozen();
+    if (!isImpatient()) return false;
+    journal.refresh();
+    return frozen || !journal.endsInTornLine;
+  };
+  const done = await whileLocked([journal], action, giveUp);
+  return done ? done.result : action();
 }
 
 export function after(ms: number): () => boolean {

@@ -1,3 +1,5 @@
+import { existsSync, realpathSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import { formatDuration } from "../config/time";
 import type { Variables } from "../process/environment";
 import type { Sharing } from "../process/keeper";
@@ -61,30 +63,34 @@ export async function runAttemptStep(
   const { session, spec } = attempt;
   const isWork = plan.kind === "agent" || plan.kind === "command";
   const cwd = plan.cwd ?? attempt.cwd;
-  // Left alone where it is right, because it may name the folder by a symbolic link.
-  const place = cwd === process.cwd() ? undefined : { PWD: cwd };
   const request: StepRequest = {
     ...plan,
     task: spec.id,
     attempt: attempt.number,
     cwd,
-    env: { ...place, ...spec.env, ...plan.env },
+    env: { PWD: nameOfFolder(cwd, session.parts.environment.variables.PWD), ...spec.env, ...plan.env },
     scope,
     maxMemoryMb: spec.maxMemoryMb,
     // An agent that ignores TERM must not use up the reserve.
     maxGraceMs: isWork && spec.reserveMs ? spec.reserveMs / 2 : undefined,
   };
-  let logs: HeldLogs | undefined;
+  const logs = new HeldLogs(session);
   let stopWatching: (() => void) | undefined;
   try {
-    logs = new HeldLogs(session, plan.stdio);
+    logs.hold(plan.stdio);
     if (isWork && spec.idleMs) stopWatching = stopWhenIdle(session, scope, logs, spec.idleMs);
     return await runStep(session, request);
   } finally {
     stopWatching?.();
     scope.dispose();
-    await logs?.release();
+    await logs.release();
   }
+}
+
+/** The shell's name for it, which may be by way of a symbolic link, if that is the same folder. */
+function nameOfFolder(folder: string, inherited = ""): string {
+  const mayBeLink = inherited !== folder && isAbsolute(inherited) && existsSync(inherited);
+  return mayBeLink && realpathSync(inherited) === folder ? inherited : folder;
 }
 
 function stopWhenIdle(session: Session, scope: Scope, logs: HeldLogs, idleMs: number): () => void {

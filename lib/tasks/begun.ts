@@ -73,7 +73,8 @@ export async function verifyRun(session: Session, task: TaskRecord, checks: Chec
   scope.dispose();
   // Afterwards, because checks write files too.
   const results = runs.map(({ record }) => record);
-  session.record({ type: "checked", task: spec.id, results, fingerprint: await fingerprint(spec.workspace) });
+  const current = scope.stop ? "" : await fingerprint(spec.workspace);
+  session.record({ type: "checked", task: spec.id, results, fingerprint: current });
   return runs;
 }
 

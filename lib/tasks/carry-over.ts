@@ -1,6 +1,6 @@
 import { basename, resolve } from "node:path";
 import { OmaError } from "../errors";
-import { closure } from "../session/admission";
+import { recordsOfClosing } from "../session/admission";
 import type { JobSettings, JournalEvent, TaskSpec } from "../session/events";
 import { Journal } from "../session/journal";
 import type { Fact, Session } from "../session/session";
@@ -49,8 +49,7 @@ function recordsOfMove({ folder, state }: Journal, to: string): JournalEvent[] {
     if (busy) throw new OmaError(`cannot carry over task ${task.spec.id}: ${busy}`);
   }
   const at = Date.now();
-  const stop: JournalEvent = { type: "stop", at, reason: closure(state, at) ? "timeout" : "cancelled" };
-  return [...(state.stop ? [] : [stop]), { type: "moved", at, to }];
+  return [...recordsOfClosing(state, at), { type: "moved", at, to }];
 }
 
 function copyTasks(old: SessionState, specs: TaskSpec[], oldFolder: string): Fact[] {

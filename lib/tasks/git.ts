@@ -23,8 +23,12 @@ export const WITHOUT_GIT_LOCATION = { GIT_DIR: undefined, GIT_WORK_TREE: undefin
 
 /** For questions, which change nothing and so need no admission. Nothing if git says no, or is missing. */
 export function askGit(cwd: string, ...question: string[]): Promise<string | undefined> {
+  return askGitWithin(QUERY_TIMEOUT_MS, cwd, ...question);
+}
+
+export function askGitWithin(timeout: number, cwd: string, ...question: string[]): Promise<string | undefined> {
   const env = { ...process.env, ...WITHOUT_GIT_LOCATION, GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C" };
-  const options = { cwd, env, timeout: QUERY_TIMEOUT_MS, maxBuffer: 2 ** 28, windowsHide: true };
+  const options = { cwd, env, timeout, maxBuffer: 2 ** 28, windowsHide: true };
   return new Promise<string | undefined>((answer) => {
     // On Windows, Node would prefer a git.exe in `cwd`, where an agent writes.
     execFile(findProgram("git", cwd, env), [...GIT.slice(1), ...question], options, (error, stdout) => {
@@ -52,4 +56,20 @@ export async function findCheckout(folder: string): Promise<Checkout | undefined
 
 export async function hasUncommittedChanges(folder: string): Promise<boolean> {
   return (await askGit(folder, "status", "--porcelain")) !== "";
+}
+
+export async function hasBranch(repository: string, branch: string): Promise<boolean> {
+  return (await askGit(repository, "show-ref", "--verify", `refs/heads/${branch}`)) !== undefined;
+}
+
+/** Options that keep a question from running the repository's filters, such as git-lfs, which nothing would supervise. */
+export async function withoutFilters(folder: string): Promise<string[]> {
+  const keys = await askGit(
+    folder,
+    "config",
+    "--name-only",
+    "--get-regexp",
+    "^filter[.].*[.](clean|process|required)$",
+  );
+  return keys?.split("\n").flatMap((key) => ["-c", `${key}=`]) ?? [];
 }

@@ -8,10 +8,13 @@ export class HeldLogs {
   readonly #session: Session;
   readonly #descriptors = new Map<string, number>();
 
-  constructor(session: Session, { stdout, stderr }: Stdio) {
+  constructor(session: Session) {
     this.#session = session;
+  }
+
+  hold({ stdout, stderr }: Stdio): void {
     for (const path of new Set([stdout, stderr])) {
-      if (path?.startsWith(session.folder)) this.#descriptors.set(path, this.#open(path));
+      if (path?.startsWith(this.#session.folder)) this.#descriptors.set(path, this.#open(path));
     }
   }
 

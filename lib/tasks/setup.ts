@@ -4,7 +4,7 @@ import { LOGS } from "../session/locations";
 import type { Session } from "../session/session";
 import { runStep } from "../session/step";
 import { type Attempt, fileOf, runAttemptStep, unattended } from "./attempt";
-import { COMPLETED, judgeStep, stopped, type Verdict } from "./verdict";
+import { COMPLETED, failedBy, judgeStep, stopped, type Verdict } from "./verdict";
 
 export async function runProjectSetup(session: Session, command: Command): Promise<Verdict> {
   const log = join(session.folder, LOGS, `setup-${session.ownerId}.log`);
@@ -34,11 +34,12 @@ export class WorkspaceSetups {
       if ((await other).outcome === "completed") return COMPLETED;
     }
     const log = fileOf(attempt, "setup.log");
-    const run = runAttemptStep(attempt, { kind: "setup", command, stdio: unattended(log) }).then((result) => {
-      const verdict = judgeStep(result, "setup", log);
-      if (verdict.outcome !== "completed") this.#runs.delete(key);
-      return verdict;
-    });
+    const run = runAttemptStep(attempt, { kind: "setup", command, stdio: unattended(log) })
+      .then((result) => judgeStep(result, "setup", log), failedBy)
+      .then((verdict) => {
+        if (verdict.outcome !== "completed") this.#runs.delete(key);
+        return verdict;
+      });
     this.#runs.set(key, run);
     return run;
   }

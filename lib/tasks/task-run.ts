@@ -1,13 +1,12 @@
 import { relative } from "node:path";
 import { formatDuration } from "../config/time";
-import { EXIT, errorMessage } from "../errors";
 import type { TaskSpec } from "../session/events";
 import type { Scope } from "../session/scope";
 import type { Session } from "../session/session";
 import type { Attempt } from "./attempt";
 import { runChecks } from "./checks";
 import type { WorkspaceSetups } from "./setup";
-import { COMPLETED, type Failure, stopped, type Verdict } from "./verdict";
+import { COMPLETED, type Failure, failedBy, stopped, type Verdict } from "./verdict";
 import type { Work, Worker } from "./worker";
 import type { TaskWorktree } from "./worktree";
 
@@ -48,7 +47,7 @@ export async function runTask(context: TaskContext, spec: TaskSpec): Promise<Ver
     }
     if (verdict.outcome === "completed" && worktree) verdict = await worktree.commit(verdict);
   } catch (error) {
-    verdict = { outcome: "failed", exitCode: EXIT.error, reason: errorMessage(error) };
+    verdict = failedBy(error);
   }
   unbind();
   scope.dispose();

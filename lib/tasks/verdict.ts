@@ -1,4 +1,4 @@
-import { EXIT } from "../errors";
+import { EXIT, errorMessage } from "../errors";
 import type { Outcome } from "../session/events";
 import type { StepResult } from "../session/step";
 import { exitCodeOf, outcomeOf, type Stop } from "../session/stops";
@@ -32,6 +32,10 @@ export function stopped(stop: Stop, when?: string): Verdict {
     stop,
     retriable: stop.reason === "idle" || stop.reason === "memory",
   };
+}
+
+export function failedBy(error: unknown): Verdict {
+  return { outcome: "failed", exitCode: EXIT.error, reason: errorMessage(error) };
 }
 
 export function blocked(reason: string): Verdict {

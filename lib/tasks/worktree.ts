@@ -10,11 +10,22 @@ import type { Scope } from "../session/scope";
 import type { Session } from "../session/session";
 import { runStep } from "../session/step";
 import { unattended } from "./attempt";
-import { askGit, type Checkout, findCheckout, GIT, WITHOUT_GIT_LOCATION } from "./git";
+import {
+  askGit,
+  askGitWithin,
+  type Checkout,
+  findCheckout,
+  GIT,
+  hasBranch,
+  WITHOUT_GIT_LOCATION,
+  withoutFilters,
+} from "./git";
 import { lastLine, readTail } from "./logs";
 import { blocked, COMPLETED, judgeStep, stopped, type Verdict } from "./verdict";
 
 const FALLBACK_AUTHOR = ["-c", "user.name=oma", "-c", "user.email=oma@localhost"];
+const DIFFSTAT_MS = 10_000;
+const DIFFSTAT_AFTER_STOP_MS = 2000;
 const LOG_TAIL_BYTES = 1024;
 const ADDITION_MUTEX = "oma-worktree-mutex";
 
@@ -70,9 +81,10 @@ export class TaskWorktree {
   async diffstat(): Promise<string | undefined> {
     if (!this.#worktree) return undefined;
     const { path, base } = this.#worktree;
+    const patience = this.scope.stop ? DIFFSTAT_AFTER_STOP_MS : DIFFSTAT_MS;
     const [changed, untracked] = await Promise.all([
-      askGit(path, "diff", "--shortstat", base),
-      askGit(path, "ls-files", "--others", "--exclude-standard"),
+      askGitWithin(patience, path, ...(await withoutFilters(path)), "diff", "--shortstat", base),
+      askGitWithin(patience, path, "ls-files", "--others", "--exclude-standard"),
     ]);
     const added = untracked ? `${untracked.split("\n").length} untracked` : undefined;
     return changed === undefined ? undefined : [changed.trim(), added].filter(Boolean).join(", ") || "no changes";
@@ -99,11 +111,11 @@ export class TaskWorktree {
 
   async #add(worktree: Worktree, { isNew }: { isNew: boolean }): Promise<Verdict> {
     const { path, branch, repository, base } = worktree;
-    const hasBranch = (await askGit(repository, "show-ref", "--verify", `refs/heads/${branch}`)) !== undefined;
-    if (isNew && hasBranch) return blocked(`the branch ${branch} exists already, and is not this task's`);
+    const branchExists = await hasBranch(repository, branch);
+    if (isNew && branchExists) return blocked(`the branch ${branch} exists already, and is not this task's`);
     if (isNew) this.session.record({ type: "worktree", task: this.spec.id, worktree });
     mkdirSync(dirname(path), PRIVATE_FOLDER);
-    const target = hasBranch ? ["--force", path, branch] : ["-b", branch, path, base];
+    const target = branchExists ? ["--force", path, branch] : ["-b", branch, path, base];
     return this.#git(repository, "worktree", "add", "--quiet", ...target);
   }
 

@@ -101,10 +101,10 @@ test("a stalled terminal holds up no work, and gets no backlog of frames", async
   const terminal = new EmulatedTerminal(box, PARALLEL);
   await expect.poll(terminal.text).toContain("working");
   terminal.type(CTRL_S);
-  const before = frames(terminal.bytes);
   box.write("go", "");
   await expect.poll(() => box.journal("s").at(-1).type).toBe("leave");
   expect(terminal.text()).not.toContain("Session s");
+  const before = frames(terminal.bytes);
   terminal.type(CTRL_Q);
   expect(await terminal.exited).toBe(0);
   expect(frames(terminal.bytes) - before).toBeLessThan(5);

@@ -68,8 +68,11 @@ test("a cancel racing 50 spawns admits none after it", { timeout: 120_000 }, asy
   expect((await cancelling).code).toBe(0);
   const runs = box.lines("runs");
   expect(new Set(await Promise.all(omas.map(({ exited }) => exited)))).toEqual(new Set([130]));
-  const types = box.journal("s").map(({ type }) => type);
-  expect(types.lastIndexOf("start")).toBeLessThan(types.indexOf("stop"));
+  // A cancel does not wait long for the lock, so a holder's record may follow it; that tree must never have run.
+  const journal = box.journal("s");
+  const late = journal.slice(journal.findIndex(({ type }) => type === "stop")).filter(({ type }) => type === "start");
+  const ran = (start) => journal.some(({ type, tree }) => type === "leader" && tree === start.tree);
+  expect(late.filter(ran)).toEqual([]);
   expect(box.lines("runs")).toEqual(runs);
   expect(box.processes()).toEqual([]);
 });

@@ -72,3 +72,13 @@ test("a resume runs the project's setup again", async () => {
 
   expect((await box.agent("resume", "s")).code).toBe(0);
 });
+
+test("what a task's setup leaves running outlives that task's own timeout", async () => {
+  const box = new Project();
+  const tasks = [
+    { id: "a", setup: serve("cache"), run: "true", timeout_seconds: 3 },
+    { needs: ["a"], run: `sleep 3.5; ${isServing("cache")}` },
+  ];
+
+  expect((await box.parallel(tasks, "--grace-seconds", "0")).code).toBe(0);
+});

@@ -210,3 +210,15 @@ test("oma's own git commands run no hooks", async () => {
   expect((await box.spawnAgent("touch work", ISOLATED)).code).toBe(0);
   expect(box.has("started")).toBe(false);
 });
+
+test("the diffstat after a stop runs none of the repository's filters", async () => {
+  const box = repository();
+  const oma = box.startSpawn(`echo "* filter=slow" >.gitattributes; echo FIRST >docs/index.md; ${hang()}`, ISOLATED);
+  await box.until("started");
+  box.git("config", "filter.slow.clean", `touch ${box.path("filtered")}; cat`);
+  box.git("config", "filter.slow.required", "true");
+  await box.expire();
+
+  expect(await oma.done).toMatchObject({ code: 124, stderr: expect.stringContaining("1 file changed") });
+  expect(box.has("filtered")).toBe(false);
+});

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { FIXTURES, OMA, Sandbox } from "../support/sandbox";
-import { ENDLESS_GRACE } from "../support/sessions";
+import { ENDLESS_GRACE, expire } from "../support/sessions";
 
 describe("as a stand-in for timeout", () => {
   test("passes stdio through, says nothing itself, and leaves no litter", async () => {
@@ -53,6 +53,7 @@ describe("as a stand-in for timeout", () => {
     const box = new Sandbox();
     const { stdout } = await box.sh("mkdir real; ln -s real link; cd link; oma run printenv PWD");
     expect(stdout).toBe(`${box.path("link")}\n`);
+    expect((await box.oma(["run", "printenv", "PWD"], { env: { PWD: "/usr" } })).stdout).toBe(`${box.dir}\n`);
   });
 
   test("needs nothing on PATH", async () => {
@@ -94,6 +95,15 @@ test("a report that cannot be written is an error", async () => {
 });
 
 describe("the budget", () => {
+  test("ends a run whose output is relayed to a reader that has stalled", async () => {
+    const box = new Sandbox();
+    const command = "sh -c 'head -c 1000000 /dev/zero; touch ready'";
+    box.sh(`oma run --session-id s --idle-timeout-seconds 600 ${command} | sleep 600`);
+    await box.until("ready");
+    await expire(box, "s");
+    await expect.poll(() => box.journal("s").findLast(({ type }) => type === "leave").exitCode).toBe(124);
+  });
+
   test.each([
     ["retries", "0"],
     ["a back-off longer than the budget", "600"],

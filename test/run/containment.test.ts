@@ -40,7 +40,7 @@ describe("nothing outlives the deadline", () => {
     ["a stopped child", `bash -c 'trap "touch saved; exit" TERM; touch ready; kill -STOP $$; sleep 600' & wait`],
     ["a handler's own children", `trap 'sleep 0.3 && touch saved; exit' TERM; sleep 600 & touch ready; wait`],
     ["what a handler leaves behind", `trap 'touch saved; setsid sleep 600 & exit' TERM; sleep 600 & touch ready; wait`],
-    ["a command under timeout", `timeout 600 sh -c 'trap "touch saved; exit" TERM; sleep 600 & touch ready; wait'`],
+    ["a command under timeout", `timeout 600 sh -c 'trap ": >saved; exit" TERM; sleep 600 & touch ready; wait'`],
   ])("and TERM is enough for %s", async (_name, script) => {
     const { box, run } = await started(script, ENDLESS_GRACE);
     await expire(box, "s");

@@ -3,7 +3,7 @@ import { formatDuration } from "../../config/time";
 import { EXIT, errorMessage, OmaError } from "../../errors";
 import { readSession } from "../../session/journal";
 import { sessionFoldersIn, storeOf } from "../../session/locations";
-import { type SessionStatus, sessionStatus } from "../../session/status";
+import { goesBy, type SessionStatus, sessionStatus } from "../../session/status";
 import { SessionView } from "../../session/view";
 import { folderOfSession, onRun, projectOf } from "../command";
 import { addReportOptions, type ReportFlags } from "../options";
@@ -38,14 +38,13 @@ async function status(
   if (flags.watch) await (await import("../live/watch")).watch(folder, agents);
   const view = new SessionView(folder, readSession(folder));
   const found = sessionStatus(view);
-  const isOf = (name: string) => (task: SessionStatus["tasks"][number]) => task.agent === name || task.id === name;
   if (flags.json) {
     printJson({
       ...found,
-      tasks: found.tasks.filter((task) => agents.length === 0 || agents.some((name) => isOf(name)(task))),
+      tasks: found.tasks.filter((task) => agents.length === 0 || agents.some((name) => goesBy(name, task))),
     });
   } else if (agents.length > 0) {
-    printLines(agents.map((name) => `${name}:${stateOfAgent(found.tasks.filter(isOf(name)))}`));
+    printLines(agents.map((name) => `${name}:${stateOfAgent(found.tasks.filter((task) => goesBy(name, task)))}`));
   } else {
     const [heading = "", ...rest] = summaryLines(view, found);
     printLines([heading, `Deadline: ${describeDeadline(found, view.now)}`, ...rest]);

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { formatInstant } from "../../config/time";
 import { EXIT, OmaError } from "../../errors";
 import { findSessionFolder } from "../../session/locations";
-import { findRun, sessionOfRun, verifyRun } from "../../tasks/begun";
+import { findRun, type RecordedCheck, sessionOfRun, verifyRun } from "../../tasks/begun";
 import type { JobFlags } from "../agent-job";
 import { onRun } from "../command";
 import { printFile } from "../copy-file";
@@ -24,22 +24,24 @@ async function verify(flags: JobFlags & { required?: boolean }, runId: string, a
   if (Boolean(flags.required) === argv.length > 0) throw new OmaError("give either --required, or a command after --");
   const setting = await loadSetting(flags);
   const folder = findSessionFolder(setting.project, sessionOfRun(runId));
+  let runs: RecordedCheck[] = [];
   const { exitCode } = await supervise({ ...openRequest("agent verify", setting, flags), folder }, async (session) => {
     const task = findRun(session, runId);
     const checks = flags.required ? (task.spec.checks ?? []) : [{ command: argv }];
     if (checks.length === 0) throw new OmaError(`the plan gives task ${task.spec.id} no required_checks`);
-    const runs = await verifyRun(session, task, checks);
-    for (const { log, verdict } of runs) {
-      await printFile(log, STDERR);
-      if (verdict.reason) say(verdict.reason);
-    }
-    const records = runs.map(({ record }) => ({
-      ...record,
-      startedAt: formatInstant(record.startedAt),
-      finishedAt: formatInstant(record.finishedAt),
-    }));
-    printJson(flags.required ? records : records[0]);
+    runs = await verifyRun(session, task, checks);
     return runs.findLast(({ verdict }) => verdict.outcome !== "completed")?.verdict.exitCode ?? EXIT.ok;
   });
+
+  for (const { log, verdict } of runs) {
+    await printFile(log, STDERR);
+    if (verdict.reason) say(verdict.reason);
+  }
+  const records = runs.map(({ record }) => ({
+    ...record,
+    startedAt: formatInstant(record.startedAt),
+    finishedAt: formatInstant(record.finishedAt),
+  }));
+  printJson(flags.required ? records : records[0]);
   return exitCode;
 }

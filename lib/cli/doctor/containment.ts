@@ -6,8 +6,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { OmaError } from "../../errors";
 import { PACKAGE_ROOT } from "../../package-root";
-import { isAlive } from "../../process/identity";
-import { type Identity, native } from "../../process/native";
+import { identify, isAlive, kill } from "../../process/identity";
+import type { Identity } from "../../process/native";
 import { pollUntil } from "../../process/wait";
 import { type Finding, findOut } from "./finding";
 
@@ -64,7 +64,7 @@ async function tryEnding({ when, bringAbout }: Ending): Promise<string> {
     const daemon = await trial.awaitDaemon(oma);
     bringAbout(trial, oma);
     if (await pollUntil(() => !isAlive(daemon), STOP_PATIENCE_MS)) return `a detached daemon was stopped when ${when}`;
-    native().signal(daemon, "kill");
+    kill(daemon);
     throw new OmaError(`a detached daemon went on running after ${when}`);
   } finally {
     await trial.end();
@@ -103,7 +103,7 @@ class Trial {
   async awaitDaemon(oma: ChildProcess): Promise<Identity> {
     const file = this.path("pid");
     await pollUntil(() => existsSync(file) || (oma.exitCode !== null && this.#complaints !== ""), START_PATIENCE_MS);
-    const daemon = existsSync(file) ? native().inspect(Number(readFileSync(file, "utf8"))) : undefined;
+    const daemon = existsSync(file) ? identify(Number(readFileSync(file, "utf8"))) : undefined;
     if (!daemon) throw new OmaError(`the trial did not start\n${this.#complaints}`);
     return daemon;
   }

@@ -4,6 +4,7 @@ import { delay } from "../../process/wait";
 import { HEARTBEAT_MS } from "../../session/heartbeat";
 import { Journal } from "../../session/journal";
 import type { TaskRecord } from "../../session/state";
+import { goesBy } from "../../session/status";
 import { SessionView } from "../../session/view";
 import { isBusy } from "../../session/wait";
 import { describeIncident, taskOf } from "../event-lines";
@@ -15,8 +16,7 @@ import { canDrawOn, isInForeground } from "./terminal";
 
 /** Resolves once the work is over. With `names`, only tasks with such an id or agent are shown. */
 export async function watch(folder: string, names: string[]): Promise<void> {
-  const shows = ({ spec }: TaskRecord): boolean =>
-    names.length === 0 || names.some((name) => name === spec.id || name === spec.agent);
+  const shows = ({ spec }: TaskRecord): boolean => names.length === 0 || names.some((name) => goesBy(name, spec));
   const journal = new Journal(folder, "read");
   const look = (): SessionView => {
     journal.refresh();

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { OmaError } from "../../errors";
 import type { Worktree } from "../../session/events";
 import { userStateFolder } from "../../session/locations";
-import { askGit } from "../git";
+import { askGit, hasBranch } from "../git";
 import { liesWithin } from "./stores";
 
 /** oma's own branches do not count: one task's work is not safe because another has merged it. */
@@ -14,7 +14,7 @@ export async function reasonToKeepWorktree(worktree: Worktree): Promise<string |
   const { path, branch, repository, base } = worktree;
   // Agents can write to the journal, so what it names is not trusted to be oma's.
   if (!branch.startsWith("oma/") || !/^[0-9a-f]+$/.test(base)) return `${branch} is not a branch that oma made`;
-  const tips = (await hasBranch(worktree)) ? [`refs/heads/${branch}`] : [];
+  const tips = (await hasBranch(repository, branch)) ? [`refs/heads/${branch}`] : [];
   if (existsSync(path)) {
     if (!liesWithin(join(userStateFolder(), "worktrees"), path)) return `${path} is not among oma's worktrees`;
     const head = existsSync(join(path, ".git")) ? await askGit(path, "rev-parse", "HEAD") : undefined;
@@ -42,14 +42,10 @@ export async function deleteWorktree(worktree: Worktree): Promise<void> {
   // Not forced, so git looks once more for changes, and respects a lock. It also forgets a folder that is gone.
   await askGit(repository, "worktree", "remove", "--", path);
   if (existsSync(path)) throw new OmaError(`git would not remove ${path}; is it locked, or does it have submodules?`);
-  if ((await hasBranch(worktree)) && (await askGit(repository, "branch", "-D", branch)) === undefined) {
+  if ((await hasBranch(repository, branch)) && (await askGit(repository, "branch", "-D", branch)) === undefined) {
     throw new OmaError(`git would not delete the branch ${branch}; is it checked out?`);
   }
   const home = dirname(path);
   const isOurs = existsSync(home) && liesWithin(join(userStateFolder(), "worktrees"), home);
   if (isOurs && readdirSync(home).length === 0) rmdirSync(home);
-}
-
-async function hasBranch({ repository, branch }: Worktree): Promise<boolean> {
-  return (await askGit(repository, "show-ref", "--verify", `refs/heads/${branch}`)) !== undefined;
 }
