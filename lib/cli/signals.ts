@@ -1,10 +1,14 @@
+import { constants } from "node:os";
 import { runsUnderNohup } from "../process/terminal";
 import type { Session } from "../session/session";
 
-/** On Windows, SIGHUP is the console's closing, and SIGBREAK is Ctrl-Break, which no other system has. */
-const SIGNAL_NUMBERS = { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGTERM: 15, SIGBREAK: 21 } as const;
+/**
+ * On Windows, SIGHUP is the console's closing, and SIGBREAK is Ctrl-Break. SIGUSR1, which ends most programs, would
+ * make Node open its debugger.
+ */
+const STOP_SIGNALS = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGBREAK"] as const;
 
-type StopSignal = keyof typeof SIGNAL_NUMBERS;
+type StopSignal = (typeof STOP_SIGNALS)[number];
 
 /** Turns signals into stops of this command. Returns how to give them back their usual effect. */
 export function handleSignals(session: Session): () => void {
@@ -15,11 +19,10 @@ export function handleSignals(session: Session): () => void {
     const isImpatience = signal === "SIGINT" && !(process.platform === "win32" && session.isNested);
     if (isImpatience && session.scope.stop) session.skipsGrace = true;
     if (signal === "SIGINT" && !session.isNested) session.cancel();
-    else session.interrupt(`oma received ${signal}`, 128 + SIGNAL_NUMBERS[signal]);
+    else session.interrupt(`oma received ${signal}`, 128 + constants.signals[signal]);
   };
-  const signals = Object.keys(SIGNAL_NUMBERS) as StopSignal[];
-  for (const signal of signals) process.on(signal, handle);
+  for (const signal of STOP_SIGNALS) process.on(signal, handle);
   return () => {
-    for (const signal of signals) process.off(signal, handle);
+    for (const signal of STOP_SIGNALS) process.off(signal, handle);
   };
 }

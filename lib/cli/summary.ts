@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { formatDuration } from "../config/time";
 import { describeCommand } from "../process/program";
@@ -64,7 +65,7 @@ function logsWorthReading(log: string): string[] {
 }
 
 function describeWorktree({ worktree, state }: TaskStatus): string[] {
-  if (!worktree) return [];
+  if (!worktree || (state !== "completed" && !existsSync(worktree.path))) return [];
   const { branch, path, diffstat, repository } = worktree;
   const git = (...words: string[]): string =>
     describeCommand(["git", ...(repository === process.cwd() ? [] : ["-C", repository]), ...words]);

@@ -127,7 +127,7 @@ const SCHEMAS = {
 
   tasks: event("tasks", { owner: maybe(text), settings: jobSettings, specs: v.array(taskSpec) }),
   claim: event("claim", { owner: text, tasks: texts }),
-  begin: event("begin", { task: text, run: text }),
+  begin: event("begin", { task: text, run: text, expiresAt: maybe(time) }),
   cancel: event("cancel", { task: text }),
   worktree: event("worktree", { task: text, worktree }),
   conversation: event("conversation", { task: text, vendor: text, id: text, charged: maybe(usage) }),

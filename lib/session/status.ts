@@ -4,7 +4,6 @@ import { formatInstant } from "../config/time";
 import type { NamedProcess } from "../process/identity";
 import type { StepKind, StopReason, Worktree } from "./events";
 import type { TaskRecord } from "./state";
-import { TASK_CANCELLED } from "./stops";
 import type { Usage } from "./usage";
 import type { SessionView, Survivor, TaskState } from "./view";
 
@@ -70,8 +69,7 @@ function taskStatus(view: SessionView, task: TaskRecord): TaskStatus {
   const state = view.stateOf(task);
   const latest = trees.findLast(({ start }) => start.step !== "git" || finish?.outcome !== "completed")?.start;
   const ends = trees.flatMap(({ end }) => end ?? []);
-  const stop = task.cancelRequested ? TASK_CANCELLED : view.closure;
-  const expiry = !finish && state !== "running" && state !== "crashed" ? stop : undefined;
+  const expiry = !finish && state !== "running" && state !== "crashed" ? view.stopOf(task) : undefined;
   const inFolder = (path?: string): string | null => (path === undefined ? null : resolve(view.folder, path));
   return {
     id: spec.id,

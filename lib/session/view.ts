@@ -4,7 +4,7 @@ import type { Outcome } from "./events";
 import { isOwnerAlive } from "./owner";
 import { remainsOf } from "./recorded-tree";
 import type { SessionState, TaskRecord, TreeRecord } from "./state";
-import { outcomeOf, type Stop } from "./stops";
+import { outcomeOf, type Stop, TASK_CANCELLED, TIMEOUT } from "./stops";
 
 export type TaskState = Outcome | "pending" | "running" | "crashed";
 
@@ -35,10 +35,16 @@ export class SessionView {
     return [...this.state.owners.keys()].filter((owner) => this.isAlive(owner));
   }
 
+  /** Why a task may not go on. A run that a nested command began can have a deadline of its own. */
+  stopOf({ cancelRequested, begun }: TaskRecord): Stop | undefined {
+    if (cancelRequested) return TASK_CANCELLED;
+    return this.closure ?? (this.now >= (begun?.expiresAt ?? Infinity) ? TIMEOUT : undefined);
+  }
+
   /** Some command, or the caller of `begin`, has it in hand. */
   isTaken(task: TaskRecord): boolean {
     if (task.finish) return false;
-    return task.begun ? !this.closure && !task.cancelRequested : this.isAlive(task.owner);
+    return task.begun ? !this.stopOf(task) : this.isAlive(task.owner);
   }
 
   stateOf(task: TaskRecord): TaskState {
@@ -48,7 +54,8 @@ export class SessionView {
     if (task.cancelRequested) return "cancelled";
     // A deadline that passed after a crash does not explain the crash.
     const crashedFirst = task.startedAt !== undefined && !task.begun && !this.isAlive(task.owner) && !this.state.stop;
-    if (this.closure && !crashedFirst) return outcomeOf(this.closure);
+    const stop = this.stopOf(task);
+    if (stop && !crashedFirst) return outcomeOf(stop);
     if (task.startedAt === undefined) return this.isTaken(task) ? "pending" : "interrupted";
     return this.isTaken(task) ? "running" : "crashed";
   }

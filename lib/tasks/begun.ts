@@ -6,7 +6,7 @@ import { LOGS } from "../session/locations";
 import { randomId } from "../session/names";
 import type { Fact, Session } from "../session/session";
 import type { TaskRecord } from "../session/state";
-import { TASK_CANCELLED } from "../session/stops";
+import { TIMEOUT } from "../session/stops";
 import { SessionView } from "../session/view";
 import { type CheckRun, runCheck } from "./checks";
 import { admitOrRefuse, Refusal, whyBusy } from "./claim";
@@ -28,13 +28,14 @@ export function claimPathOf(session: Session, runId: string): string {
 /** Returns the run's id. It counts as a spawn. */
 export async function beginRun(session: Session, spec: TaskSpec): Promise<string> {
   const run = `${session.id}.${randomId(12)}`;
+  const { deadline } = session.scope;
   const facts = (): Fact[] => {
     const earlier = session.state.tasks.get(spec.id);
     const busy = earlier && whyBusy(new SessionView(session.folder, session.state), earlier);
     if (busy) throw new OmaError(`cannot begin task ${spec.id}: ${busy}`);
     return [
       { type: "tasks", settings: {}, specs: [spec] },
-      { type: "begin", task: spec.id, run },
+      { type: "begin", task: spec.id, run, expiresAt: Number.isFinite(deadline) ? deadline : undefined },
     ];
   };
   await admitOrRefuse(session, facts, { vendor: spec.vendors?.[0] });
@@ -46,7 +47,7 @@ export function findRun(session: Session, runId: string): TaskRecord {
   const task = [...session.state.tasks.values()].find(({ begun }) => begun?.run === runId);
   if (!task) throw new OmaError(`session ${session.id} has no run ${runId}, or its task has been started again`);
   if (task.finish) throw new OmaError(`run ${runId} has already finished as ${task.finish.outcome}`);
-  const stop = session.poll() ?? (task.cancelRequested ? TASK_CANCELLED : undefined);
+  const stop = session.poll() ?? new SessionView(session.folder, session.state, session.now()).stopOf(task);
   if (stop) throw new Refusal(session.id, stop);
   return task;
 }
@@ -58,7 +59,7 @@ export interface RecordedCheck extends CheckRun {
 /** Runs them all, in order, unless the session stops. */
 export async function verifyRun(session: Session, task: TaskRecord, checks: Check[]): Promise<RecordedCheck[]> {
   const { spec } = task;
-  const scope = session.scope.child();
+  const scope = session.scope.child({ time: () => task.begun?.expiresAt ?? Infinity, stop: TIMEOUT });
   const unbind = session.bindTask(spec.id, scope);
   const attempt = { session, spec, scope, number: task.attempts, cwd: spec.workspace };
   const runs: RecordedCheck[] = [];

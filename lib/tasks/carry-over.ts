@@ -25,6 +25,7 @@ export async function carryOver(oldFolder: string, session: Session, surrounding
     await admitOrRefuse(session, () => []);
     await evenIfLockIsStuck(old, () => old.append(recordsOfMove(old, session.id)));
     old.sync();
+    surroundings.plan.copyTo(session.id);
     const specs = resumableSpecs(old.state, surroundings);
     await admitOrRefuse(session, () => (session.state.tasks.size > 0 ? [] : copyTasks(old.state, specs, oldFolder)));
   } finally {

@@ -1,11 +1,12 @@
 import type { Config } from "../config/config";
 import { EXIT } from "../errors";
+import type { Command } from "../process/program";
 import type { JobSettings, TaskSpec } from "../session/events";
 import type { Session } from "../session/session";
 import { exitCodeOf } from "../session/stops";
 import { CommandWorker, type Wiring } from "./command-worker";
 import { runGraph } from "./graph";
-import { runProjectSetup, WorkspaceSetups } from "./setup";
+import { runProjectSetups, WorkspaceSetups } from "./setup";
 import { recordFinish, runTask, type TaskContext } from "./task-run";
 import { blocked, COMPLETED, stopped, type Verdict } from "./verdict";
 
@@ -15,6 +16,8 @@ export const DEFAULT_CONCURRENCY = 16;
 export interface Job {
   specs: TaskSpec[];
   settings: JobSettings;
+  /** In place of the one in `settings`, for tasks that came from several files. */
+  setups?: Command[];
 }
 
 export interface RunOptions {
@@ -26,10 +29,11 @@ export interface RunOptions {
 export type Verdicts = Map<string, Verdict>;
 
 /** Runs tasks that this command has claimed. Every front uses it. */
-export async function runJob(session: Session, { specs, settings }: Job, options: RunOptions): Promise<Verdicts> {
+export async function runJob(session: Session, job: Job, options: RunOptions): Promise<Verdicts> {
+  const { specs, settings, setups = settings.setup === undefined ? [] : [settings.setup] } = job;
   const context = await createContext(session, specs, options);
   const verdicts: Verdicts = new Map();
-  const setup = settings.setup === undefined ? COMPLETED : await runProjectSetup(session, settings.setup);
+  const setup = await runProjectSetups(session, setups);
 
   const findObstacle = ({ needs = [] }: TaskSpec): Verdict | undefined => {
     if (context.scope.stop) return stopped(context.scope.stop, "(before it started)");

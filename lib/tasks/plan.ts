@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { copyFileSync, existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import * as v from "valibot";
 import { LIMITS } from "../config/limits";
@@ -43,7 +43,7 @@ export class Plan {
     readonly root: string,
     sessionId: string | undefined,
   ) {
-    this.path = join(root, ".agents", "results", `plan-${sessionId}.json`);
+    this.path = planPath(root, sessionId);
     if (sessionId === undefined || faultInName(sessionId) || !existsSync(this.path)) return;
     const file = new UserFile(this.path);
     const plan = file.validate(planSchema);
@@ -59,6 +59,12 @@ export class Plan {
       ofAgent.push(task);
       this.#byAgent.set(agent, ofAgent);
     }
+  }
+
+  /** So that a session's continuation requires the same checks, unless it has a plan of its own. */
+  copyTo(sessionId: string): void {
+    const target = planPath(this.root, sessionId);
+    if (this.tasks.size > 0 && !existsSync(target)) copyFileSync(this.path, target);
   }
 
   /** For a task that was given no id. */
@@ -85,6 +91,10 @@ export class Plan {
       return { id: id ?? undefined, command, cwd: relative(workspace, folder) };
     });
   }
+}
+
+function planPath(root: string, sessionId: string | undefined): string {
+  return join(root, ".agents", "results", `plan-${sessionId}.json`);
 }
 
 /** Checks or dependencies under another name would be ignored, and the task would pass without them. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Config } from "../config/config";
 import { requireFolder } from "../config/project";
 import { stopTrees } from "../session/cancel";
-import type { JobSettings, TaskSpec } from "../session/events";
+import type { TaskSpec } from "../session/events";
 import type { Journal } from "../session/journal";
 import type { Session } from "../session/session";
 import type { SessionState } from "../session/state";
@@ -26,7 +26,10 @@ export function resumableSpecs(state: SessionState, surroundings: Surroundings):
     const entry = planned.get(spec.id);
     if (!entry) return spec;
     const needs = [...new Set([...(spec.needs ?? []), ...entry.dependencies])];
-    return { ...spec, needs, manual: entry.retry_policy === "manual" };
+    // A plan's checks are those that name their folder.
+    const own = (spec.checks ?? []).filter(({ cwd }) => cwd === undefined);
+    const checks = [...own, ...surroundings.plan.checksOf(entry, spec.workspace)];
+    return { ...spec, needs, checks, manual: entry.retry_policy === "manual" };
   });
   const unstarted = [...planned.keys()].filter((id) => !state.tasks.has(id));
   return [...recorded, ...unstarted.map((id) => specFromPlan(id, undefined, surroundings))];
@@ -87,9 +90,9 @@ export async function claimUnfinished(
     decisions = planResume(view, resumableSpecs(state, surroundings), rules);
     const specs = readySpecs(decisions);
     const known = specs.flatMap(({ id }) => state.tasks.get(id) ?? []);
-    const settings: JobSettings =
-      known.findLast((task) => task.settings.setup)?.settings ?? known.at(-1)?.settings ?? {};
-    job = { specs, settings };
+    const settings = known.at(-1)?.settings ?? {};
+    const setups = new Map(known.map((task) => [JSON.stringify(task.settings.setup), task.settings.setup]));
+    job = { specs, settings, setups: [...setups.values()].filter((setup) => setup !== undefined) };
     crashed = known.filter(({ finish }) => !finish).map(({ spec }) => spec.id);
     return [
       { type: "claim", owner, tasks: known.map(({ spec }) => spec.id) },

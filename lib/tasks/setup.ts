@@ -1,13 +1,23 @@
 import { join } from "node:path";
 import type { Command } from "../process/program";
 import { LOGS } from "../session/locations";
+import { randomId } from "../session/names";
 import type { Session } from "../session/session";
 import { runStep } from "../session/step";
 import { type Attempt, fileOf, runAttemptStep, unattended } from "./attempt";
 import { COMPLETED, failedBy, judgeStep, stopped, type Verdict } from "./verdict";
 
-export async function runProjectSetup(session: Session, command: Command): Promise<Verdict> {
-  const log = join(session.folder, LOGS, `setup-${session.ownerId}.log`);
+/** In order, up to the first that fails. */
+export async function runProjectSetups(session: Session, commands: Command[]): Promise<Verdict> {
+  for (const command of commands) {
+    const verdict = await runProjectSetup(session, command);
+    if (verdict.outcome !== "completed") return verdict;
+  }
+  return COMPLETED;
+}
+
+async function runProjectSetup(session: Session, command: Command): Promise<Verdict> {
+  const log = join(session.folder, LOGS, `setup-${randomId()}.log`);
   const cwd = session.state.header?.root ?? process.cwd();
   const request = {
     kind: "setup",

@@ -65,7 +65,7 @@ export class TaskWorktree {
   async commit(completed: Verdict): Promise<Verdict> {
     if (!this.#worktree) return completed;
     const { path, branch } = this.#worktree;
-    const fault = await findFault(this.#worktree);
+    const fault = (await findFault(this.#worktree)) ?? (await findUnfitWork(this.#worktree));
     if (fault) return blocked(fault);
     // The agent may have switched to one of the user's branches.
     let verdict = await this.#git(path, "symbolic-ref", "HEAD", `refs/heads/${branch}`);
@@ -135,7 +135,7 @@ export class TaskWorktree {
     if (isMerging) return blocked(`a merge is under way in ${path}; commit it, and resume`);
     const merged = await this.#git(path, ...(await authorOptions(path)), "merge", "--ff", "--no-edit", branch);
     if (merged.outcome !== "failed") return merged;
-    const conflicts = (await askGit(path, "diff", "--name-only", "--diff-filter=U"))?.replaceAll("\n", ", ");
+    const conflicts = await conflictsIn(path);
     if (!conflicts) return blocked(`cannot merge ${branch}: ${merged.reason}`);
     await this.#git(path, "merge", "--abort");
     return blocked(`merging ${branch} conflicts in ${conflicts}; merge it in ${path}, and resume`);
@@ -177,6 +177,20 @@ async function findFault({ path, repository }: Worktree): Promise<string | undef
   if (index === undefined || existsSync(resolve(path, index))) return undefined;
   const removal = describeCommand(["git", "-C", repository, "worktree", "remove", "--force", "--force", path]);
   return `the worktree's checkout was cut short; run \`${removal}\`, and resume`;
+}
+
+async function findUnfitWork({ path, branch }: Worktree): Promise<string | undefined> {
+  const [conflicts, leftBehind] = await Promise.all([
+    conflictsIn(path),
+    askGit(path, "rev-list", "--max-count=1", `HEAD..refs/heads/${branch}`, "--"),
+  ]);
+  if (conflicts) return `it left conflicts in ${conflicts}; resolve them in ${path}, and resume`;
+  return leftBehind ? `its checkout lacks commits of ${branch}; merge that in ${path}, and resume` : undefined;
+}
+
+async function conflictsIn(path: string): Promise<string> {
+  const unmerged = (await askGit(path, "ls-files", "--unmerged"))?.split("\n") ?? [];
+  return [...new Set(unmerged.map((entry) => entry.slice(entry.indexOf("\t") + 1)))].join(", ");
 }
 
 async function authorOptions(folder: string): Promise<string[]> {

@@ -224,3 +224,25 @@ test("a plan's tasks are resumed by their retry_policy, and those that never sta
   expect(code).toBe(1);
   expect(statuses(json)).toEqual({ safe: "completed", manual: "blocked", next: "completed" });
 });
+
+test("it runs the plan's checks as they now stand, and --as takes the plan along", async () => {
+  const box = new Project();
+  const planned = { id: "dev", agent: "dev", retry_policy: "safe" };
+  box.plan(planned);
+  await box.spawnAgent("test -e mended");
+  box.write("mended", "");
+  box.plan({ ...planned, required_checks: [{ id: "unit", command: ["false"] }] });
+
+  expect((await box.json("resume", "s", "--as", "next")).json.tasks).toMatchObject([{ status: "failed" }]);
+  const again = await box.agent("spawn", "dev", "true", "next", "--task-id", "dev");
+  expect(again).toMatchObject({ code: 1, stderr: expect.stringContaining("the check `false`") });
+});
+
+test("it runs the setup of each task file whose tasks are unfinished", async () => {
+  const box = new Project();
+  for (const id of ["a", "b"]) {
+    await box.parallel({ setup: `echo >>setups-${id}`, tasks: [{ id, run: `test $(wc -l <setups-${id}) = 2` }] });
+  }
+
+  expect((await box.agent("resume", "s")).code).toBe(0);
+});

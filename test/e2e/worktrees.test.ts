@@ -222,3 +222,22 @@ test("the diffstat after a stop runs none of the repository's filters", async ()
   expect(await oma.done).toMatchObject({ code: 124, stderr: expect.stringContaining("1 file changed") });
   expect(box.has("filtered")).toBe(false);
 });
+
+const COMMIT = "git -c user.name=t -c user.email=t@localhost commit --quiet --all --message=work";
+const DIVERGE = `echo one >docs/index.md; ${COMMIT}; git switch --quiet --detach HEAD~1; echo two >docs/index.md`;
+
+test.each([
+  ["drops the branch's own commits", DIVERGE, "lacks commits of oma/s/dev"],
+  [
+    "leaves a conflict",
+    `${DIVERGE}; ${COMMIT}; git -c user.name=t -c user.email=t@localhost merge oma/s/dev; true`,
+    "left conflicts in docs/index.md",
+  ],
+])("work that %s is not committed", async (_name, script, reason) => {
+  const box = repository();
+
+  expect((await box.spawnAgent(script, ISOLATED)).code).toBe(1);
+
+  expect(await box.task()).toMatchObject({ state: "blocked", reason: expect.stringContaining(reason) });
+  expect(box.git("show", "oma/s/dev:docs/index.md")).toBe("one");
+});

@@ -93,3 +93,16 @@ test.runIf(hasNamespaces)("in a sandbox with read-only state it obeys the parent
   expect(await run.exited).toBe(124);
   expect(box.processes()).toEqual([]);
 });
+
+test("a run that a nested command begins expires with that command's own deadline", async () => {
+  const box = new Sandbox();
+  const id = `oma agent begin a t outer --timeout 3 | sed -n 's/.*"runId": "\\(.*\\)".*/\\1/p'`;
+  const { stdout } = await box.oma(outer(`oma agent verify "$(${id})" -- sleep 600 >/dev/null; echo $?`));
+  expect(stdout).toBe("124\n");
+  expect(await box.status("outer")).toMatchObject({ stopReason: null, tasks: [{}, { id: "t", state: "timeout" }] });
+});
+
+test("a nested wait does not count the command that encloses it", async () => {
+  const script = "oma run --session-id outer true; oma agent wait outer; echo $?";
+  expect((await new Sandbox().oma(outer(script))).stdout).toBe("0\n");
+});
