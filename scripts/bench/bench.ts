@@ -24,7 +24,7 @@ export function installPeers(): void {
   npmInstall(dirname(PEER_MODULES), PEERS, { runScripts: false });
 }
 
-function benchmarkNode(): string {
+export function benchmarkNode(): string {
   if (Number.parseInt(process.versions.node, 10) >= NODE_MAJOR) return process.execPath;
   const node = join(CACHE, `node-${NODE_MAJOR}`, "bin", "node");
   if (!existsSync(node)) installFromConda(dirname(dirname(node)), `nodejs=${NODE_MAJOR}`);

@@ -1,7 +1,8 @@
 // npm run bench [-- GROUP...]. Linux only. docs/performance.md describes the method.
+import { execFileSync } from "node:child_process";
 import { cpus } from "node:os";
 import { findOnPath } from "../tools";
-import { Bench, installPeers, type Row } from "./bench";
+import { Bench, benchmarkNode, installPeers, type Row } from "./bench";
 import { flood, idle } from "./footprint";
 import { agents, library, manyTasks, startUp } from "./overhead";
 import { scaling } from "./scaling";
@@ -24,9 +25,10 @@ async function main(names: string[]): Promise<void> {
   const missing = ["parallel", "ps", "unshare"].filter((program) => !findOnPath(program));
   if (missing.length > 0) throw new Error(`needs ${missing.join(" and ")} (Debian: parallel, procps, util-linux)`);
   installPeers();
+  const version = execFileSync(benchmarkNode(), ["--version"], { encoding: "utf8" }).trim();
 
   console.log(
-    `${cpus().length} cores of ${cpus()[0]?.model}\n\n| Work | oma | Beside it | Result | Goal |\n|---|---|---|---|---|`,
+    `${cpus().length} cores of ${cpus()[0]?.model}, Node ${version}\n\n| Work | oma | Beside it | Result | Goal |\n|---|---|---|---|---|`,
   );
   for (const [, measure] of Object.entries(GROUPS).filter(([name]) => names.length === 0 || names.includes(name))) {
     const bench = new Bench();
