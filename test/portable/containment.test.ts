@@ -1,5 +1,5 @@
-import { copyFileSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, mkdirSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect } from "vitest";
 import { test } from "./support/lab";
 import { living } from "./support/probes";
@@ -112,7 +112,10 @@ test("a nested oma's own deadline ends only its own tree", async ({ lab }) => {
 });
 
 test("a spared program outlives its tree and oma, and is reported", async ({ lab }) => {
-  const daemon = join(lab.folder, ON_WINDOWS ? "Dämon.exe" : "dämon");
+  const daemon = join(lab.folder, "copy", "bin", ON_WINDOWS ? "Dämon.exe" : "dämon");
+  mkdirSync(dirname(daemon), { recursive: true });
+  // Some builds of Node look for their libraries beside their own folder.
+  if (!ON_WINDOWS) symlinkSync(join(NODE, "../../lib"), join(daemon, "../../lib"));
   copyFileSync(LAUNCH_NODE.at(-1), daemon);
   lab.configure({ execution: { spare: ["dämon"] } });
   const oma = lab.oma(run(...script("family.js", "leader", systemPath(daemon))));
