@@ -63,7 +63,7 @@ interface Addon {
   listTree(trace: Trace): Member[];
   adoptOrphans(): boolean;
   /** These two exist only where `adoptOrphans` can succeed. native/linux/children.h describes them. */
-  killOrphans(keepers: number[]): void;
+  killOrphans(keepers: number[], spared: number[]): void;
   reapOrphans(keepers: number[]): number;
   tryLock(fd: number, shared: boolean): boolean;
   unlock(fd: number): void;

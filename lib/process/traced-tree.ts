@@ -43,9 +43,11 @@ export class TracedTree implements Stoppable {
   }
 
   kill(): number {
-    const reached = this.unspared().filter((member) => native().signal(member, "kill") === "sent");
+    const members = this.members();
+    const reached = members.filter((member) => !member.spared && native().signal(member, "kill") === "sent");
+    const spared = members.filter((member) => member.spared).map(({ pid }) => pid);
     if (this.#keeperServes()) native().signal(this.#trace.keeper, "wake");
-    else if (this.#isAdopted() && this.#trace.spare.length === 0) native().killOrphans(ownKeeperPids());
+    else if (this.#isAdopted()) native().killOrphans(ownKeeperPids(), spared);
     return reached.length;
   }
 

@@ -93,7 +93,7 @@ Napi::Object initialise(Napi::Env env, Napi::Object exports) {
   define("listTree", list);
   define("adoptOrphans", [](Call call) { return Napi::Boolean::New(call.Env(), adopt_orphans()); });
 #ifdef __linux__
-  define("killOrphans", [](Call call) { kill_orphans(list_from(call[0], int_from)); });
+  define("killOrphans", [](Call call) { kill_orphans(list_from(call[0], int_from), list_from(call[1], int_from)); });
   define("reapOrphans",
          [](Call call) { return Napi::Number::New(call.Env(), reap_orphans(list_from(call[0], int_from))); });
 #endif

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
+#include <unordered_set>
 
 #include "linux/procfs.h"
 
@@ -44,20 +45,23 @@ std::vector<int> read_child_pids(const Process& parent) {
   return children;
 }
 
-void kill_children_and_their_groups(const std::vector<int>& children, int omas_session) {
-  pid_t last_group = 0;
+void kill_children_and_their_groups(const std::vector<int>& children, const std::vector<int>& spared,
+                                    int omas_session) {
+  std::unordered_set<pid_t> groups_to_skip;
+  for (const int pid : spared) groups_to_skip.insert(getpgid(pid));
   for (const int child : children) {
+    if (std::find(spared.begin(), spared.end(), child) != spared.end()) continue;
     kill(child, SIGKILL);
     const pid_t session = getsid(child);
     const pid_t group = getpgid(child);
-    if (session <= 0 || session == omas_session || group <= 1 || group == last_group) continue;
-    kill(-group, SIGKILL);
-    last_group = group;
+    if (session > 0 && session != omas_session && group > 1 && groups_to_skip.insert(group).second) {
+      kill(-group, SIGKILL);
+    }
   }
 }
 
-void kill_orphans(const std::vector<int>& keepers) {
-  kill_children_and_their_groups(read_orphan_pids(keepers), getsid(0));
+void kill_orphans(const std::vector<int>& keepers, const std::vector<int>& spared) {
+  kill_children_and_their_groups(read_orphan_pids(keepers), spared, getsid(0));
 }
 
 int reap_orphans(const std::vector<int>& keepers) {

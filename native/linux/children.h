@@ -14,11 +14,12 @@ std::vector<int> read_child_pids(const Process& parent);
 
 // A process that keeps forking and exiting outruns a walk, but not a signal to its group. No identity check is needed:
 // an unreaped child holds on to its PID and its group, and any session but oma's was made inside the tree.
-void kill_children_and_their_groups(const std::vector<int>& children, int omas_session);
+// Neither the `spared` nor their groups are signalled.
+void kill_children_and_their_groups(const std::vector<int>& children, const std::vector<int>& spared, int omas_session);
 
 // For oma as the heir of a killed keeper's tree: its orphans are all its children but `keepers`, and but those in its
 // own session, which Node may have started.
-void kill_orphans(const std::vector<int>& keepers);
+void kill_orphans(const std::vector<int>& keepers, const std::vector<int>& spared);
 // Returns how many had ended.
 int reap_orphans(const std::vector<int>& keepers);
 

@@ -28,7 +28,8 @@ class SubreaperTree final : public PosixTree {
     try {
       Process self;
       self.identity = trace().keeper;
-      if (trace().spare.empty()) kill_children_and_their_groups(read_child_pids(self), omas_session_);
+      const std::vector<int> spared = spared_pids();  // first, for the children's PIDs go stale fast
+      kill_children_and_their_groups(read_child_pids(self), spared, omas_session_);
       PosixTree::kill();
     } catch (const std::system_error&) {
       // It may be the tree that has used up the machine's descriptors. This needs none, and may free some.
@@ -41,6 +42,15 @@ class SubreaperTree final : public PosixTree {
   }
 
  private:
+  std::vector<int> spared_pids() {
+    std::vector<int> pids;
+    if (trace().spare.empty()) return pids;
+    for (const Member& member : members()) {
+      if (member.spared) pids.push_back(member.process.identity.pid);
+    }
+    return pids;
+  }
+
   int omas_session_;
 };
 

@@ -101,8 +101,7 @@ Delivery signal_process(const Identity& identity, Signal signal) {
   // Opened before the check, so it cannot come to mean a later holder of the PID. Kernels before 5.3, and some
   // sandboxes, have no pidfd; there the check comes just before a plain kill.
   const Descriptor handle(static_cast<int>(syscall(SYS_pidfd_open, identity.pid, 0)));
-  const auto process = read_process(identity.pid);
-  if (!process || !process->alive || process->identity.start != identity.start) return Delivery::kGone;
+  if (!read_living(identity)) return Delivery::kGone;
 
   for (const int number : signal_numbers(signal)) {
     const long result =

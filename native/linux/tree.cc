@@ -32,13 +32,14 @@ ChildrenOf children_from_kernel(int keeper) {
 }  // namespace
 
 std::vector<Member> list_tree(const Trace& trace) {
-  const auto keeper = read_process(trace.keeper.pid);
-  if (!keeper || !keeper->alive || keeper->identity.start != trace.keeper.start) {
-    return search_table(read_process_table(), trace);
+  if (const auto keeper = read_living(trace.keeper)) {
+    const ChildrenOf children_of =
+        kernel_lists_children() ? children_from_kernel(trace.keeper.pid) : children_in(read_process_table());
+    std::vector<Member> members = with_descendants(children_of(*keeper), children_of, trace);
+    // A keeper that ended during the walk has lost its children to another heir.
+    if (read_living(trace.keeper)) return members;
   }
-  const ChildrenOf children_of =
-      kernel_lists_children() ? children_from_kernel(trace.keeper.pid) : children_in(read_process_table());
-  return with_descendants(children_of(*keeper), children_of, trace);
+  return search_table(read_process_table(), trace);
 }
 
 bool adopt_orphans() {

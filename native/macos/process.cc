@@ -51,11 +51,6 @@ std::optional<Process> describe(int pid, const UniqueIds& ids) {
   return process;
 }
 
-bool is_alive(const Identity& identity) {
-  const auto process = read_process(identity.pid);
-  return process && process->alive && process->identity == identity;
-}
-
 }  // namespace
 
 // Named by its hardware, because a Mac's host name changes with the network that it is on.
@@ -112,10 +107,10 @@ uint64_t read_memory_share(const Process& process) {
 // There is no handle to signal through, so the check comes just before a plain kill. PIDs are given out in turn: to
 // reach a stranger, the system would have to go through all of them between the two.
 Delivery signal_process(const Identity& identity, Signal signal) {
-  if (!is_alive(identity)) return Delivery::kGone;
+  if (!read_living(identity)) return Delivery::kGone;
   for (const int number : signal_numbers(signal)) {
     // Whatever the error says, what has died meanwhile is no survivor.
-    if (kill(identity.pid, number) != 0) return is_alive(identity) ? Delivery::kDenied : Delivery::kGone;
+    if (kill(identity.pid, number) != 0) return read_living(identity) ? Delivery::kDenied : Delivery::kGone;
   }
   return Delivery::kSent;
 }

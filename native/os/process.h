@@ -47,6 +47,12 @@ Host this_host();
 std::optional<Process> read_process(int pid);
 std::string read_command_line(int pid);
 
+// Nothing for a zombie, or for another holder of the PID.
+inline std::optional<Process> read_living(const Identity& identity) {
+  auto process = read_process(identity.pid);
+  return process && process->alive && process->identity == identity ? process : std::nullopt;
+}
+
 // Memory with shared pages split among their users. Slow; falls back to the resident size.
 uint64_t read_memory_share(const Process& process);
 

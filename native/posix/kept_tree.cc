@@ -35,6 +35,11 @@ Identity identify(int pid) {
   }
 }
 
+bool has_child_to_reap() {
+  siginfo_t child{};
+  return waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0 && child.si_pid != 0;
+}
+
 }  // namespace
 
 PosixTree::PosixTree(int leader, const Command& command) {
@@ -92,7 +97,9 @@ void PosixTree::kill() {
 bool PosixTree::only_spared_left() {
   if (trace_.spare.empty() || !leader_exited_) return false;
   const std::vector<Member> left = members();
-  return !left.empty() && std::all_of(left.begin(), left.end(), [](const Member& member) { return member.spared; });
+  const auto is_spared = [](const Member& member) { return member.spared; };
+  // The walk misses the orphans of a process that exits during it. With no unspared parent, that one is our zombie.
+  return !left.empty() && std::all_of(left.begin(), left.end(), is_spared) && !has_child_to_reap();
 }
 
 }  // namespace oma

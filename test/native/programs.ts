@@ -1,4 +1,4 @@
-// The test-only programs, which hold all that the macOS keeper shares with Linux, and Linux's view of processes.
+// The test-only programs. The first two hold all that the macOS keeper shares with Linux, and Linux's view of processes.
 import { execFile } from "node:child_process";
 import { mkdirSync, readdirSync, renameSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -16,6 +16,7 @@ const PROGRAMS = {
     "test/native/tracking_platform.cc",
   ],
   "table-driver": () => ["native/posix/tracker.cc", "native/posix/lineage.cc", ...LINUX, "test/native/table_driver.cc"],
+  hopper: () => ["test/native/hopper.cc"],
 };
 
 const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
