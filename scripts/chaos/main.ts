@@ -4,7 +4,7 @@ import { randomInt } from "node:crypto";
 import { join } from "node:path";
 import { Command } from "commander";
 import { wholeNumber } from "../../lib/cli/options";
-import { hasNamespaces, IN_NAMESPACE } from "./namespace";
+import { hasNamespaces, IN_NAMESPACE } from "../namespace";
 import { planRound } from "./plan";
 import type { Result } from "./round";
 
@@ -17,7 +17,7 @@ async function main(): Promise<void> {
     .option("--jobs <n>", "rounds at a time", wholeNumber(1, 64), 8)
     .parse();
   const { rounds, seed, jobs } = program.opts<{ rounds: number; seed: number; jobs: number }>();
-  if (!hasNamespaces()) program.error("This needs Linux, unshare, and either root or user namespaces.");
+  if (!hasNamespaces) program.error("This needs Linux, unshare, and either root or user namespaces.");
 
   console.log(`${rounds} rounds from seed ${seed}`);
   const seeds = Array.from({ length: rounds }, (_, index) => seed + index);

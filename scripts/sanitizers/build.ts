@@ -17,7 +17,17 @@ const FLAGS = ["-std=c++17", "-g", "-Inative", "-D_GLIBCXX_ASSERTIONS", "-fno-sa
 const SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize=vptr"];
 /** Node leaks on purpose, and the leak check needs the descriptors and processes that some tests take away. */
 const OPTIONS = `log_path=${REPORTS}/report:print_stacktrace=1:handle_abort=1:detect_leaks=0`;
-const COPIED = ["bin", "dist", "lib", "scripts", "test", "package.json", "tsconfig.json", "vitest.config.mjs"];
+const COPIED = [
+  "bin",
+  "dist",
+  "lib",
+  "native",
+  "scripts",
+  "test",
+  "package.json",
+  "tsconfig.json",
+  "vitest.config.mjs",
+];
 
 export async function buildCheckout(): Promise<void> {
   const runtime = findRuntime();

@@ -8,7 +8,8 @@ import { buildCheckout, CHECKOUT, FUZZER, NODE, REPORTS } from "./build";
 /** Those that exercise the native code. The others would only be slower under ASan's allocator. */
 const TESTS = [
   ...["deleted-state", "disk", "exhaustion", "frozen", "keeper-protocol"].map((name) => `test/faults/${name}`),
-  ...["test/process", "test/run/containment", "test/run/terminal", "test/session/cleanup"],
+  ...["containment", "moving-targets", "terminal"].map((name) => `test/run/${name}`),
+  ...["test/process", "test/session/cleanup"],
 ];
 const FUZZ_SECONDS = 10;
 
@@ -16,13 +17,13 @@ async function main(filters: string[]): Promise<void> {
   console.log("Compiling with ASan and UBSan");
   await buildCheckout();
   const vitest = ["node_modules/vitest/vitest.mjs", "run", "--project=main", "--maxWorkers=3"];
-  const testsPassed = run(NODE, [...vitest, ...(filters.length > 0 ? filters : TESTS)]);
   const fuzzingPassed = run(FUZZER, [
     `-max_total_time=${FUZZ_SECONDS}`,
     "-verbosity=0",
     "-print_funcs=0",
     seedCorpus(),
   ]);
+  const testsPassed = run(NODE, [...vitest, ...(filters.length > 0 ? filters : TESTS)]);
 
   // A test may well pass although a keeper died: oma is made to survive that.
   const reports = readdirSync(REPORTS);

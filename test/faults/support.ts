@@ -1,9 +1,9 @@
 import { closeSync, openSync, readFileSync } from "node:fs";
 import { expect, onTestFinished } from "vitest";
 import { tryLock, unlock } from "../../lib/process/file-lock";
-import { IN_NAMESPACE } from "../../scripts/chaos/namespace";
+import { IN_NAMESPACE } from "../../scripts/namespace";
 
-export { hasNamespaces } from "../support/namespace";
+export { hasNamespaces } from "../../scripts/namespace";
 
 /** Ignores TERM and leaves a daemon, so that only the whole stop path ends it. Makes the file `ready`. */
 export const STUBBORN = "trap '' TERM; setsid sleep 600 & : >ready; sleep 600";

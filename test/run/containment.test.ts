@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { hasNamespaces, IN_PID_NAMESPACE } from "../support/namespace";
+import { hasNamespaces, IN_PID_NAMESPACE } from "../../scripts/namespace";
 import { FIXTURES, OMA, Sandbox } from "../support/sandbox";
 import { ENDLESS_GRACE, expire, keeperOf } from "../support/sessions";
 
@@ -21,7 +21,6 @@ describe("nothing outlives the deadline", () => {
     ["a respawner", `setsid bash -c "trap '' TERM; while :; do (setsid sleep 600 &); sleep 0.02; done" & ${HANG}`],
     ["a process whose first thread has ended", shape("first_thread_ends")],
     ["the child of a thread", shape("child_of_a_thread")],
-    ["a process that keeps changing its PID", shape("keeps_changing_pid")],
     ["a name that looks like a zombie's status", shape("misleading_name")],
     ["a process that poses as a keeper", shape("poses_as_keeper")],
     [

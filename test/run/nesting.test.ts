@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { hasNamespaces, IN_PID_NAMESPACE } from "../../scripts/namespace";
 import { fakeClaude } from "../support/fake-claude";
-import { hasNamespaces, IN_PID_NAMESPACE } from "../support/namespace";
 import { Sandbox } from "../support/sandbox";
 import { ENDLESS_GRACE, expire } from "../support/sessions";
 

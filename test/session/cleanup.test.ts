@@ -1,6 +1,6 @@
 import { chmodSync, readdirSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { hasNamespaces, IN_PID_NAMESPACE } from "../support/namespace";
+import { hasNamespaces, IN_PID_NAMESPACE } from "../../scripts/namespace";
 import { OMA, Sandbox } from "../support/sandbox";
 import { keeperOf, killWithKeeper } from "../support/sessions";
 
