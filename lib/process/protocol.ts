@@ -1,7 +1,7 @@
 // native/keeper/protocol.h is the other end, and describes the format.
 import type { Identity } from "./native";
 
-/** Paths; what is left out is inherited. */
+/** Paths of files that exist; what is left out is inherited. */
 export interface Stdio {
   stdin?: string;
   stdout?: string;

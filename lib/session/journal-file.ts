@@ -43,7 +43,7 @@ export class JournalFile {
   ) {
     this.fd = openSync(path, FLAGS[access], PRIVATE_FILE);
     this.inode = fstatSync(this.fd).ino;
-    this.#reader = new LineReader(this.fd);
+    this.#reader = new LineReader(this);
   }
 
   get isEmpty(): boolean {

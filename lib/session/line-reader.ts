@@ -12,13 +12,13 @@ export class LineReader {
 
   /** A line longer than `maxLineBytes` is skipped without being held in memory. */
   constructor(
-    readonly fd: number,
+    readonly file: { readonly fd: number },
     readonly maxLineBytes = Infinity,
   ) {}
 
   /** Nothing at the end of the file. */
   read(): string[] | undefined {
-    const count = readSync(this.fd, chunk, 0, chunk.length, this.position);
+    const count = readSync(this.file.fd, chunk, 0, chunk.length, this.position);
     if (count === 0) return undefined;
     this.position += count;
     const bytes = chunk.subarray(0, count);

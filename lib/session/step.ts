@@ -27,6 +27,8 @@ export interface StepRequest {
   attempt?: number;
   /** Set for an agent. */
   vendor?: string;
+  /** An earlier try to start this agent has counted against the quota. */
+  isCharged?: boolean;
   command: Command;
   cwd: string;
   env?: Variables;
@@ -156,11 +158,11 @@ class Step {
 
   #admit(): Promise<Stop | undefined> {
     const { session } = this;
-    const { kind: step, task, attempt, vendor, scope, stdio } = this.request;
+    const { kind: step, task, attempt, vendor, isCharged, scope, stdio } = this.request;
     const { spare } = session.parts;
     return session.admit({
       scope,
-      agent: vendor === undefined ? undefined : { vendor },
+      agent: vendor === undefined || isCharged ? undefined : { vendor },
       facts: () => [
         {
           type: "start",

@@ -1,14 +1,15 @@
 import { closeSync, openSync } from "node:fs";
 import { LIMITS } from "../config/limits";
 import { LineReader } from "../session/line-reader";
-import { PRIVATE_FILE } from "../session/locations";
 import type { Session } from "../session/session";
 import { addUsage, NO_USAGE, type Usage, usageBeyond } from "../session/usage";
 import type { AgentEvent, AgentFailure, AgentRequest, StreamReader, Vendor } from "../vendors/vendor";
+import type { HeldFile, HeldFiles } from "./held-files";
 import { stderrLogOf } from "./logs";
 
 interface StreamSource {
   session: Session;
+  files: HeldFiles;
   task: string;
   vendor: Vendor;
   /** The agent's, which says where its vendor keeps transcripts. */
@@ -37,6 +38,7 @@ export class AgentStream {
   readonly #source: StreamSource;
   readonly #files: FollowedFile[] = [];
   #hasTranscript = false;
+  #transcript?: HeldFile;
   #isSettled = false;
   #counted: Usage;
   #total: Usage;
@@ -46,10 +48,9 @@ export class AgentStream {
   constructor(source: StreamSource) {
     this.#source = source;
     this.#total = this.#counted = source.counted ?? NO_USAGE;
-    const { session, log, read, vendor } = source;
-    const open = (path: string): number => session.createFile(() => openSync(path, "a+", PRIVATE_FILE));
-    this.#follow(open(log), read);
-    if (vendor.readStderr) this.#follow(open(stderrLogOf(log)), vendor.readStderr);
+    const { files, log, read, vendor } = source;
+    this.#follow(files.hold(log), read);
+    if (vendor.readStderr) this.#follow(files.hold(stderrLogOf(log)), vendor.readStderr);
   }
 
   get bytesRead(): number {
@@ -75,12 +76,12 @@ export class AgentStream {
       await this.catchUp();
       for (const file of this.#files) this.#take(file, file.lines.takeUnfinished());
     } finally {
-      for (const { lines } of this.#files) closeSync(lines.fd);
+      if (this.#transcript) closeSync(this.#transcript.fd);
     }
   }
 
-  #follow(fd: number, read: StreamReader): void {
-    this.#files.push({ lines: new LineReader(fd, LIMITS.streamLineBytes), read });
+  #follow(file: HeldFile, read: StreamReader): void {
+    this.#files.push({ lines: new LineReader(file, LIMITS.streamLineBytes), read });
   }
 
   #followTranscript(): void {
@@ -90,7 +91,8 @@ export class AgentStream {
     if (path === undefined) return;
     this.#hasTranscript = true;
     try {
-      this.#follow(openSync(path, "r"), vendor.transcript.createReader(earlier));
+      this.#transcript = { fd: openSync(path, "r") };
+      this.#follow(this.#transcript, vendor.transcript.createReader(earlier));
     } catch {
       // The file is the vendor's. Without it, usage still comes from stdout at the end.
     }

@@ -1,9 +1,7 @@
-import { writeFileSync } from "node:fs";
 import type { Config } from "../config/config";
 import { Latch } from "../process/wait";
 import type { TaskSpec } from "../session/events";
 import { onHeartbeat, Slackening } from "../session/heartbeat";
-import { PRIVATE_FILE } from "../session/locations";
 import type { Scope } from "../session/scope";
 import type { Session } from "../session/session";
 import type { Conversation } from "../session/state";
@@ -60,7 +58,7 @@ export class AgentWorker implements Worker {
 
   async #run(attempt: Attempt, continued: Conversation | undefined, lastFailure?: Failure): Promise<AgentRun> {
     const log = fileOf(attempt, "agent.log");
-    const { session, spec } = attempt;
+    const { session, spec, files } = attempt;
     const vendor = this.#vendor;
     const scope = workScope(attempt);
     const situation = { now: session.now(), deadline: scope.deadline, continues: continued !== undefined, lastFailure };
@@ -75,11 +73,12 @@ export class AgentWorker implements Worker {
     });
     // A file, not a pipe: it takes any size, and does not mind an agent that never reads it.
     const promptFile = fileOf(attempt, "prompt.md");
-    session.createFile(() => writeFileSync(promptFile, prompt, { mode: PRIVATE_FILE }));
+    files.create(promptFile, prompt);
 
     const earlier = continued?.charged ?? NO_USAGE;
     const read = vendor.createReader?.(earlier);
-    const stream = read && new AgentStream({ session, task: spec.id, vendor, env: inherited, log, read, earlier });
+    const stream =
+      read && new AgentStream({ session, files, task: spec.id, vendor, env: inherited, log, read, earlier });
     const done = new Latch();
     const stopFollowing = this.#follow(attempt, scope, stream, done);
     const stdio = { stdin: promptInArguments ? NULL_DEVICE : promptFile, stdout: log, stderr: stderrLogOf(log) };
@@ -115,7 +114,7 @@ export class AgentWorker implements Worker {
     if (!stream && sizeOf(log) > 0) this.answer = log;
     const [path, answer] = [fileOf(attempt, "answer.md"), stream?.answer];
     if (answer === undefined) return;
-    attempt.session.createFile(() => writeFileSync(path, answer, { mode: PRIVATE_FILE }));
+    attempt.files.create(path, answer);
     this.answer = path;
   }
 

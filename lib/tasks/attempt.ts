@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, fstatSync, realpathSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { formatDuration } from "../config/time";
 import type { Variables } from "../process/environment";
@@ -9,8 +9,9 @@ import type { StepKind, TaskSpec } from "../session/events";
 import { onHeartbeat } from "../session/heartbeat";
 import type { Scope } from "../session/scope";
 import type { Session } from "../session/session";
-import { runStep, type StepRequest, type StepResult } from "../session/step";
-import { HeldLogs } from "./held-logs";
+import type { StepRequest, StepResult } from "../session/step";
+import type { HeldFile, HeldFiles } from "./held-files";
+import { runLoggedStep } from "./logged-step";
 import { attemptFile, NULL_DEVICE } from "./logs";
 
 /** One try at a task: what its steps have in common. */
@@ -22,6 +23,7 @@ export interface Attempt {
   scope: Scope;
   /** The workspace, or its counterpart in the task's worktree. */
   cwd: string;
+  files: HeldFiles;
 }
 
 export interface StepPlan {
@@ -60,7 +62,7 @@ export async function runAttemptStep(
   plan: StepPlan,
   scope = attempt.scope.child(),
 ): Promise<StepResult> {
-  const { session, spec } = attempt;
+  const { session, spec, files } = attempt;
   const isWork = plan.kind === "agent" || plan.kind === "command";
   const cwd = plan.cwd ?? attempt.cwd;
   const request: StepRequest = {
@@ -74,16 +76,13 @@ export async function runAttemptStep(
     // An agent that ignores TERM must not use up the reserve.
     maxGraceMs: isWork && spec.reserveMs ? spec.reserveMs / 2 : undefined,
   };
-  const logs = new HeldLogs(session);
   let stopWatching: (() => void) | undefined;
   try {
-    logs.hold(plan.stdio);
-    if (isWork && spec.idleMs) stopWatching = stopWhenIdle(session, scope, logs, spec.idleMs);
-    return await runStep(session, request);
+    if (isWork && spec.idleMs) stopWatching = stopWhenIdle(session, scope, files.holdLogs(plan.stdio), spec.idleMs);
+    return await runLoggedStep(files, request);
   } finally {
     stopWatching?.();
     scope.dispose();
-    await logs.release();
   }
 }
 
@@ -93,10 +92,10 @@ function nameOfFolder(folder: string, inherited = ""): string {
   return mayBeLink && realpathSync(inherited) === folder ? inherited : folder;
 }
 
-function stopWhenIdle(session: Session, scope: Scope, logs: HeldLogs, idleMs: number): () => void {
+function stopWhenIdle(session: Session, scope: Scope, logs: HeldFile[], idleMs: number): () => void {
   let latest = { bytes: 0, at: session.now() };
   return onHeartbeat(() => {
-    const current = { bytes: logs.bytes, at: session.now() };
+    const current = { bytes: logs.reduce((sum, { fd }) => sum + fstatSync(fd).size, 0), at: session.now() };
     if (current.bytes !== latest.bytes) latest = current;
     if (current.at - latest.at < idleMs) return;
     scope.end({ reason: "idle", detail: `no output for ${formatDuration(idleMs)}` });

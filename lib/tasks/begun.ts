@@ -12,6 +12,7 @@ import { type CheckRun, runCheck } from "./checks";
 import { admitOrRefuse, Refusal, whyBusy } from "./claim";
 import { type Claim, judgeClaim } from "./completion-claim";
 import { fingerprint } from "./fingerprint";
+import { withHeldFiles } from "./held-files";
 import type { Verdict } from "./verdict";
 
 /** A run's id holds its session's, so that it is all that later commands need. */
@@ -65,7 +66,8 @@ export async function verifyRun(session: Session, task: TaskRecord, checks: Chec
   const runs: RecordedCheck[] = [];
   for (const check of checks) {
     const opening = { checkId: check.id ?? null, command: [check.command].flat(), startedAt: session.now() };
-    const run = await runCheck(attempt, check, `verify-${randomId(6)}.log`);
+    const logName = `verify-${randomId(6)}.log`;
+    const run = await withHeldFiles(session, (files) => runCheck({ ...attempt, files }, check, logName));
     const record = { ...opening, finishedAt: session.now(), cwd: run.cwd, exitCode: run.result.exitCode };
     runs.push({ ...run, record });
     if (run.result.stop) break;

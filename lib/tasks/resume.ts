@@ -13,6 +13,7 @@ import { findVendor } from "../vendors/registry";
 import { AgentStream } from "./agent-stream";
 import { admitOrRefuse } from "./claim";
 import type { Job } from "./engine";
+import { withHeldFiles } from "./held-files";
 import { stderrLogOf } from "./logs";
 import { Preflight } from "./preflight";
 import { type Surroundings, specFromPlan } from "./prepare";
@@ -117,5 +118,5 @@ async function readUnseenOutput(session: Session, id: string, config: Config): P
   if (!read) return;
   const env = { ...session.parts.environment.variables, ...task?.spec.env };
   const source = { session, task: id, vendor: adapter, env, log: join(session.folder, log), read, earlier, counted };
-  await new AgentStream(source).finish();
+  await withHeldFiles(session, (files) => new AgentStream({ ...source, files }).finish());
 }

@@ -3,8 +3,9 @@ import type { Command } from "../process/program";
 import { LOGS } from "../session/locations";
 import { randomId } from "../session/names";
 import type { Session } from "../session/session";
-import { runStep } from "../session/step";
 import { type Attempt, fileOf, runAttemptStep, unattended } from "./attempt";
+import { withHeldFiles } from "./held-files";
+import { runLoggedStep } from "./logged-step";
 import { COMPLETED, failedBy, judgeStep, stopped, type Verdict } from "./verdict";
 
 /** In order, up to the first that fails. */
@@ -27,7 +28,8 @@ async function runProjectSetup(session: Session, command: Command): Promise<Verd
     stdio: unattended(log),
     scope: session.scope,
   } as const;
-  return judgeStep(await runStep(session, request), "the project's setup", log);
+  const result = await withHeldFiles(session, (files) => runLoggedStep(files, request));
+  return judgeStep(result, "the project's setup", log);
 }
 
 /** Runs each task's setup once per workspace. If one fails, the next attempt that needs it tries again. */

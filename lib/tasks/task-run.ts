@@ -5,6 +5,7 @@ import type { Scope } from "../session/scope";
 import type { Session } from "../session/session";
 import type { Attempt } from "./attempt";
 import { runChecks } from "./checks";
+import { withHeldFiles } from "./held-files";
 import type { WorkspaceSetups } from "./setup";
 import { COMPLETED, type Failure, failedBy, stopped, type Verdict } from "./verdict";
 import type { Work, Worker } from "./worker";
@@ -73,15 +74,19 @@ function taskScope({ session, scope }: TaskContext, { id, timeoutMs }: TaskSpec)
   return scope.child({ time: () => time, stop });
 }
 
-async function runAttempts(context: TaskContext, worker: Worker, task: Omit<Attempt, "number">): Promise<Verdict> {
+type Task = Omit<Attempt, "number" | "files">;
+
+async function runAttempts(context: TaskContext, worker: Worker, task: Task): Promise<Verdict> {
   const { session, spec, scope } = task;
   let { maxAttempts = Infinity, lastFailure } = context.historyOf?.(spec) ?? {};
   let retries = 0;
   for (let number = (session.state.tasks.get(spec.id)?.attempts ?? 0) + 1; ; number++) {
-    const attempt = { ...task, number };
-    const setup = await context.setups.ensure(attempt);
-    const isSetUp = setup.outcome === "completed";
-    const verdict: Work = isSetUp ? await workAndCheck(worker, attempt, lastFailure) : setup;
+    const { verdict, isSetUp } = await withHeldFiles(session, async (files) => {
+      const attempt = { ...task, number, files };
+      const setup: Work = await context.setups.ensure(attempt);
+      const isSetUp = setup.outcome === "completed";
+      return { verdict: isSetUp ? await workAndCheck(worker, attempt, lastFailure) : setup, isSetUp };
+    });
     const { reason = "", log } = verdict;
     if (verdict.startsOver) {
       session.record({ type: "backoff", task: spec.id, ms: 0, reason });
@@ -91,13 +96,13 @@ async function runAttempts(context: TaskContext, worker: Worker, task: Omit<Atte
 
     if (isSetUp) lastFailure = verdict;
     const refusal = worker.foreseeRefusal?.(session);
-    if (!refusal) await backOff(attempt, retries++, reason);
+    if (!refusal) await backOff(task, retries++, reason);
     const stop = scope.check() ?? refusal;
     if (stop) return { ...stopped(stop, `(before a retry; ${reason})`), log };
   }
 }
 
-function backOff({ session, spec, scope }: Attempt, earlierRetries: number, reason: string): Promise<void> {
+function backOff({ session, spec, scope }: Task, earlierRetries: number, reason: string): Promise<void> {
   const ms = backoffMs(spec.backoffMs ?? DEFAULT_BACKOFF_MS, earlierRetries);
   session.record({ type: "backoff", task: spec.id, ms, reason });
   return scope.sleep(ms);

@@ -8,7 +8,6 @@ import type { TaskSpec, Worktree } from "../session/events";
 import { LOGS, PRIVATE_FOLDER, userStateFolder } from "../session/locations";
 import type { Scope } from "../session/scope";
 import type { Session } from "../session/session";
-import { runStep } from "../session/step";
 import { unattended } from "./attempt";
 import {
   askGit,
@@ -20,6 +19,8 @@ import {
   WITHOUT_GIT_LOCATION,
   withoutFilters,
 } from "./git";
+import { withHeldFiles } from "./held-files";
+import { runLoggedStep } from "./logged-step";
 import { lastLine, readTail } from "./logs";
 import { blocked, COMPLETED, judgeStep, stopped, type Verdict } from "./verdict";
 
@@ -159,7 +160,8 @@ export class TaskWorktree {
     // If an agent has removed `.git`, git must not settle on a repository further up.
     const env = { ...WITHOUT_GIT_LOCATION, GIT_CEILING_DIRECTORIES: dirname(cwd) };
     const [command, stdio] = [[...GIT, ...words], unattended(log)];
-    const result = await runStep(session, { kind: "git", task: spec.id, command, cwd, env, stdio, scope });
+    const request = { kind: "git", task: spec.id, command, cwd, env, stdio, scope } as const;
+    const result = await withHeldFiles(session, (files) => runLoggedStep(files, request));
     const verdict = judgeStep(result, "git", log);
     if (verdict.outcome !== "failed") return verdict;
     const reason = `${verdict.reason}: ${lastLine(readTail(log, LOG_TAIL_BYTES))}`;

@@ -6,6 +6,7 @@
 //   terminate
 //   kill
 // DEADLINE is on the clock of uptime_ms(), and GRACE in milliseconds. An empty stdio path means "inherit".
+// No file is created: oma reads a log through a descriptor of its own, and would miss a new file of that name.
 //
 // A report is one line:
 //   started PID START

@@ -52,13 +52,13 @@ int PosixPlatform::start_leader(const Command& command) const {
   std::list<Descriptor> files;
   const auto redirect = [&](int fd, const std::string& path, int flags) {
     if (path.empty()) return;
-    const Descriptor& file = files.emplace_back(open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, 0600));
+    const Descriptor& file = files.emplace_back(open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY));
     if (!file) fail(kOwnError, path, errno);
     spawner.pass(file.get(), fd);
   };
   redirect(STDIN_FILENO, command.stdin_path, O_RDONLY);
-  redirect(STDOUT_FILENO, command.stdout_path, O_WRONLY | O_CREAT | O_APPEND);
-  redirect(STDERR_FILENO, command.stderr_path, O_WRONLY | O_CREAT | O_APPEND);
+  redirect(STDOUT_FILENO, command.stdout_path, O_WRONLY | O_APPEND);
+  redirect(STDERR_FILENO, command.stderr_path, O_WRONLY | O_APPEND);
   if (chdir(command.cwd.c_str()) != 0) fail(kOwnError, command.cwd, errno);
 
   const std::vector<char*> environment = c_strings(command.environment);

@@ -28,7 +28,7 @@ Handle open_stdio(const std::string& path, DWORD which) {
   // Not FILE_APPEND_DATA alone: the programs of Git Bash and Cygwin cannot write to such a handle.
   Handle file = own(CreateFileW(name.c_str(), is_input ? GENERIC_READ : GENERIC_WRITE | FILE_READ_ATTRIBUTES,
                                 FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, &inheritable,
-                                is_input ? OPEN_EXISTING : OPEN_ALWAYS, FILE_ATTRIBUTE_NORMAL, nullptr));
+                                OPEN_EXISTING, FILE_ATTRIBUTE_NORMAL, nullptr));
   if (!file) throw_last_error(path);
   if (!is_input) SetFilePointerEx(file.get(), {}, nullptr, FILE_END);
   return file;

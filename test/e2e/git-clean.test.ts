@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { hang, Project } from "./project";
+import { hang, Project, waitFor } from "./project";
 
 /** oma may be writing the session back while git deletes it, which git reports as a failure. */
 const CLEAN = "git clean -fdxq || :";
@@ -34,6 +34,33 @@ test("the answer is not lost", async () => {
   const { code, stdout } = await box.spawnAgent(`echo before; ${CLEAN}; echo after`, "--verify=true");
 
   expect({ code, stdout }).toEqual({ code: 0, stdout: "before\nafter\n" });
+});
+
+test("nor when the check cleans", async () => {
+  const box = repository().withClaude();
+
+  expect(await box.spawnAgent("true", "--vendor=claude", "--verify", CLEAN)).toMatchObject({
+    code: 0,
+    stdout: "done\n",
+  });
+});
+
+test("a step whose files are deleted just before it starts still runs, and is charged once", async () => {
+  const box = repository({ session: { quota_cap: { spawn_count: 1 } } }).withClaude();
+  const oma = box.startParallel([
+    { id: "first", run: `touch started; ${waitFor("locked")}` },
+    { id: "second", vendor: "claude", task: "true", needs: ["first"] },
+  ]);
+  await box.until("started");
+  // A step's files are made before its admission, which the lock holds up.
+  const holder = box.spawn(["flock", box.journalPath("s"), "sh", "-c", "touch locked; cat"], { input: null });
+  await box.until(".agents/state/executions/s/logs/second.1.agent.stderr.log");
+
+  await box.sh("rm -r .agents/state");
+  holder.stdin.end();
+
+  expect(await oma.exited).toBe(0);
+  expect(await box.status("s")).toMatchObject({ spawns: 1, usage: { tokens: 100 }, tasks: [{}, { attempts: 1 }] });
 });
 
 test("a check that cleans first still hands its output to the retry", async () => {

@@ -134,14 +134,14 @@ test("the line reader gives each line once, however the file grows, and skips on
       const bytes = Buffer.from(lines.map((text) => `${text}\n`).join(""));
       const cuts = [0, ...picks.map((pick) => pick % (bytes.length + 1)).sort((a, b) => a - b), bytes.length];
       writeFileSync(path, "");
-      const reader = new LineReader(openSync(path, "r"), LIMIT);
+      const reader = new LineReader({ fd: openSync(path, "r") }, LIMIT);
       const seen = [];
       for (let index = 1; index < cuts.length; index++) {
         appendFileSync(path, bytes.subarray(cuts[index - 1], cuts[index]));
         for (let more = reader.read(); more; more = reader.read()) seen.push(...more);
         if (cuts[index] % 2 === 0) reader.forgetUnfinished();
       }
-      closeSync(reader.fd);
+      closeSync(reader.file.fd);
       expect(seen).toEqual(lines.filter((text) => text.length <= LIMIT));
     }),
     { ...SEEDED, numRuns: 300 },
