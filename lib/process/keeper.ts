@@ -1,5 +1,6 @@
 import { errorMessage, OmaError } from "../errors";
 import { type Identity, type KeeperHandle, loadBinaries, native, unlessExhausted } from "./native";
+import { ownChildren } from "./own-children";
 import { decodeReport, type Report } from "./protocol";
 import { Latch } from "./wait";
 
@@ -8,12 +9,6 @@ export interface Sharing {
   /** It stays in oma's session and process group, so that it can use /dev/tty. */
   terminal: boolean;
   descriptors: number[];
-}
-
-const runningPids = new Set<number>();
-
-export function ownKeeperPids(): number[] {
-  return [...runningPids];
 }
 
 /** A running keeper process. */
@@ -34,7 +29,7 @@ export class Keeper {
       throw new OmaError(`cannot start the keeper: ${errorMessage(error)}`);
     }
     this.identity = this.#handle.identity;
-    runningPids.add(this.identity.pid);
+    ownChildren.add(this.identity.pid);
   }
 
   send(request: Buffer): void {
@@ -60,7 +55,7 @@ export class Keeper {
   #read(text: string): void {
     if (text === "") {
       this.takesCommands = false;
-      runningPids.delete(this.identity.pid);
+      ownChildren.delete(this.identity.pid);
       this.exit.open();
       this.listener?.(undefined);
       return;

@@ -63,8 +63,8 @@ interface Addon {
   listTree(trace: Trace): Member[];
   adoptOrphans(): boolean;
   /** These two exist only where `adoptOrphans` can succeed. native/linux/children.h describes them. */
-  killOrphans(keepers: number[], spared: number[]): void;
-  reapOrphans(keepers: number[]): number;
+  killOrphans(ownChildren: number[], spared: number[]): void;
+  reapOrphans(ownChildren: number[]): number;
   tryLock(fd: number, shared: boolean): boolean;
   unlock(fd: number): void;
   terminalUse(): "none" | "unused" | "in-use";

@@ -1,6 +1,6 @@
 import { isAlive, ownIdentity, selfAndAncestors } from "./identity";
-import { ownKeeperPids } from "./keeper";
 import { type Identity, type Member, native, type Trace } from "./native";
+import { ownChildren } from "./own-children";
 import type { Stoppable } from "./stop";
 import { pollUntil } from "./wait";
 
@@ -47,7 +47,7 @@ export class TracedTree implements Stoppable {
     const reached = members.filter((member) => !member.spared && native().signal(member, "kill") === "sent");
     const spared = members.filter((member) => member.spared).map(({ pid }) => pid);
     if (this.#keeperServes()) native().signal(this.#trace.keeper, "wake");
-    else if (this.#isAdopted()) native().killOrphans(ownKeeperPids(), spared);
+    else if (this.#isAdopted()) native().killOrphans([...ownChildren], spared);
     return reached.length;
   }
 
@@ -65,7 +65,7 @@ export class TracedTree implements Stoppable {
    * unlikely, and the heir of the orphans gets to see every such exit.
    */
   #hasMissedNothing(): boolean {
-    return this.unspared().length === 0 && (!this.#isAdopted() || native().reapOrphans(ownKeeperPids()) === 0);
+    return this.unspared().length === 0 && (!this.#isAdopted() || native().reapOrphans([...ownChildren]) === 0);
   }
 
   #isAdopted(): boolean {
@@ -83,7 +83,6 @@ export class TracedTree implements Stoppable {
 }
 
 function adoptedOrphans(): Member[] {
-  const keepers = ownKeeperPids();
   const descendants = native().listTree({ keeper: ownIdentity(), known: [], marker: "", spare: [] });
-  return descendants.filter(({ pid, parent }) => parent === process.pid && !keepers.includes(pid));
+  return descendants.filter(({ pid, parent }) => parent === process.pid && !ownChildren.has(pid));
 }

@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
+import { ownChildren } from "../process/own-children";
 import { findProgram } from "../process/program";
 import { NULL_DEVICE } from "./logs";
 
@@ -31,9 +32,12 @@ export function askGitWithin(timeout: number, cwd: string, ...question: string[]
   const options = { cwd, env, timeout, maxBuffer: 2 ** 28, windowsHide: true };
   return new Promise<string | undefined>((answer) => {
     // On Windows, Node would prefer a git.exe in `cwd`, where an agent writes.
-    execFile(findProgram("git", cwd, env), [...GIT.slice(1), ...question], options, (error, stdout) => {
+    const program = findProgram("git", cwd, env);
+    const { pid = 0 } = execFile(program, [...GIT.slice(1), ...question], options, (error, stdout) => {
+      ownChildren.delete(pid);
       answer(error ? undefined : stdout.replace(/\n$/, ""));
     });
+    ownChildren.add(pid);
   }).catch(() => undefined);
 }
 

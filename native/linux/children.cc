@@ -13,11 +13,11 @@
 namespace oma {
 namespace {
 
-std::vector<int> read_orphan_pids(const std::vector<int>& keepers) {
+std::vector<int> read_orphan_pids(const std::vector<int>& own) {
   const auto self = read_process(getpid());
   std::vector<int> pids = self ? read_child_pids(*self) : std::vector<int>();
   const auto is_omas_own = [&, session = getsid(0)](int pid) {
-    return getsid(pid) == session || std::find(keepers.begin(), keepers.end(), pid) != keepers.end();
+    return getsid(pid) == session || std::find(own.begin(), own.end(), pid) != own.end();
   };
   pids.erase(std::remove_if(pids.begin(), pids.end(), is_omas_own), pids.end());
   return pids;
@@ -60,12 +60,12 @@ void kill_children_and_their_groups(const std::vector<int>& children, const std:
   }
 }
 
-void kill_orphans(const std::vector<int>& keepers, const std::vector<int>& spared) {
-  kill_children_and_their_groups(read_orphan_pids(keepers), spared, getsid(0));
+void kill_orphans(const std::vector<int>& own, const std::vector<int>& spared) {
+  kill_children_and_their_groups(read_orphan_pids(own), spared, getsid(0));
 }
 
-int reap_orphans(const std::vector<int>& keepers) {
-  const std::vector<int> pids = read_orphan_pids(keepers);
+int reap_orphans(const std::vector<int>& own) {
+  const std::vector<int> pids = read_orphan_pids(own);
   const auto reap = [](int pid) { return waitpid(pid, nullptr, WNOHANG) == pid; };
   return static_cast<int>(std::count_if(pids.begin(), pids.end(), reap));
 }

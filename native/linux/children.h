@@ -17,10 +17,10 @@ std::vector<int> read_child_pids(const Process& parent);
 // Neither the `spared` nor their groups are signalled.
 void kill_children_and_their_groups(const std::vector<int>& children, const std::vector<int>& spared, int omas_session);
 
-// For oma as the heir of a killed keeper's tree: its orphans are all its children but `keepers`, and but those in its
-// own session, which Node may have started.
-void kill_orphans(const std::vector<int>& keepers, const std::vector<int>& spared);
+// For oma as the heir of a killed keeper's tree: its orphans are all its children but `own`, and but those in its
+// own session, whose group is oma's too.
+void kill_orphans(const std::vector<int>& own, const std::vector<int>& spared);
 // Returns how many had ended.
-int reap_orphans(const std::vector<int>& keepers);
+int reap_orphans(const std::vector<int>& own);
 
 }  // namespace oma

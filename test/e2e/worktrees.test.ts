@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { hang, hangOnce, Project } from "./project";
+import { hang, hangOnce, Project, waitFor } from "./project";
 
 const ISOLATED = "--isolation=worktree";
 
@@ -240,4 +240,19 @@ test.each([
 
   expect(await box.task()).toMatchObject({ state: "blocked", reason: expect.stringContaining(reason) });
   expect(box.git("show", "oma/s/dev:docs/index.md")).toBe("one");
+});
+
+test("a question to git is not taken for the orphan of a killed keeper", async () => {
+  const box = repository();
+  const slowDiffstat = `case "$*" in *--shortstat*) touch "$P/asking"; ${waitFor("go")} ;; esac`;
+  box.program("git", `${slowDiffstat}\nPATH=\${PATH#*:} exec git "$@"`);
+  const oma = box.startParallel([
+    { id: "a", run: "echo new >page.md", isolation: "worktree" },
+    { id: "b", run: `${waitFor("asking")}; kill -KILL $PPID; sleep 600` },
+  ]);
+  await expect.poll(() => oma.output.stderr).toContain("[b] failed");
+
+  box.write("go", "");
+
+  expect((await oma.done).stderr).toContain("branch oma/s/a: 1 file changed");
 });
