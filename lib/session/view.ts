@@ -1,6 +1,7 @@
 import type { NamedProcess } from "../process/identity";
 import { closure } from "./admission";
 import type { Outcome } from "./events";
+import { type Journal, readSession } from "./journal";
 import { isOwnerAlive } from "./owner";
 import { remainsOf } from "./recorded-tree";
 import type { SessionState, TaskRecord, TreeRecord } from "./state";
@@ -10,6 +11,16 @@ export type TaskState = Outcome | "pending" | "running" | "crashed";
 
 export interface Survivor extends NamedProcess {
   task: string | null;
+}
+
+export function viewSession(folder: string): SessionView {
+  return new SessionView(folder, readSession(folder));
+}
+
+/** After reading what is new. */
+export function viewJournal(journal: Journal): SessionView {
+  journal.refresh();
+  return new SessionView(journal.folder, journal.state);
 }
 
 /** A journal's state together with what only the OS knows: who is still alive. Good for one moment. */

@@ -38,6 +38,17 @@ test("inline tasks may end in a workspace, or in a URL", async () => {
   expect(box.has("docs/here")).toBe(true);
 });
 
+test("--dry-run refuses a closed session, as the run would", async () => {
+  const box = new Project();
+  await box.expire();
+
+  expect(await box.parallel([{ run: "true" }], "--dry-run")).toMatchObject({
+    code: 124,
+    stdout: "",
+    stderr: expect.stringContaining("session s takes no new work"),
+  });
+});
+
 test("--dry-run shows the tasks, and starts nothing", async () => {
   const box = new Project();
   const file = { setup: "touch ran", tasks: [{ id: "a", task: "touch ran", verify: "npm test" }] };
