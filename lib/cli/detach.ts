@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
-import { formatInstant } from "../config/time";
+import { formatDeadline } from "../config/time";
 import { EXIT, errorMessage, exitCodeOfError, OmaError } from "../errors";
 import { LOGS, PRIVATE_FILE } from "../session/locations";
 import type { OpenRequest } from "../session/open";
@@ -35,7 +35,7 @@ export async function detach(handover: Handover, { json }: { json?: boolean }): 
     if ("error" in reply) throw new OmaError(reply.error, reply.exitCode);
 
     say(`${describeBudget(session)}; "oma agent wait ${session.id}" gives its exit code`);
-    const deadline = session.state.deadline ? formatInstant(session.state.deadline.time) : null;
+    const deadline = formatDeadline(session.state.deadline?.time) ?? null;
     if (json) printJson({ sessionId: session.id, deadline, tasks: reply.tasks.map((id) => ({ id })) });
     else printLines([session.id]);
     return undefined;

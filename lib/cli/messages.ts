@@ -2,6 +2,7 @@
 import { formatDuration, formatInstant } from "../config/time";
 import type { Session } from "../session/session";
 import type { SessionState } from "../session/state";
+import type { SessionStatus, TaskStatus } from "../session/status";
 import { oneLine, plural } from "./plain-text";
 
 const MAX_LISTED = 5;
@@ -14,6 +15,19 @@ export function describeProcesses(processes: { pid: number; command: string }[])
     .slice(0, MAX_LISTED)
     .map(({ pid, command }) => `${pid} (${oneLine(command).slice(0, MAX_COMMAND_LENGTH)})`);
   return `${plural(processes.length, "process")}: ${listed.join(", ")}${processes.length > MAX_LISTED ? ", …" : ""}`;
+}
+
+/** What a task's commands left behind, in up to two notes. */
+export function describeRemains({ leftovers, spared }: Pick<TaskStatus, "leftovers" | "spared">): string[] {
+  return [
+    ...(leftovers.length > 0 ? [`stopped what it left running, ${describeProcesses(leftovers)}`] : []),
+    ...(spared.length > 0 ? [`spared ${describeProcesses(spared)}`] : []),
+  ];
+}
+
+/** One line, or none. */
+export function describeSurvivors({ survivors }: SessionStatus): string[] {
+  return survivors.length > 0 ? [`Not confirmed gone, ${describeProcesses(survivors)}; see "oma cleanup"`] : [];
 }
 
 export function describeBudget(session: Session): string {

@@ -7,7 +7,7 @@ import type { SessionStatus, TaskStatus } from "../session/status";
 import type { Usage } from "../session/usage";
 import type { SessionView } from "../session/view";
 import { readHead, sizeOf, stderrLogOf } from "../tasks/logs";
-import { describeProcesses, freshBudgetLine } from "./messages";
+import { describeRemains, describeSurvivors, freshBudgetLine } from "./messages";
 import { dollars, oneLine, plural, table } from "./plain-text";
 
 const ANSWER_PREVIEW_BYTES = 200;
@@ -19,9 +19,7 @@ export function summaryLines(view: SessionView, status: SessionStatus): string[]
   return [
     `Session ${status.sessionId}: ${describeTally(tasks)}${describeUsage(status.usage, "; ")}`,
     ...tasks.flatMap((task, index) => [`  ${heads[index]}`, ...details(task).map((line) => `      ${line}`)]),
-    ...(status.survivors.length > 0
-      ? [`Not confirmed gone, ${describeProcesses(status.survivors)}; see "oma cleanup"`]
-      : []),
+    ...describeSurvivors(status),
     `Logs: ${join(status.folder, LOGS)}`,
     ...wayForward(view, status),
   ];
@@ -46,13 +44,12 @@ function describeEffort({ attempts, startedAt, finishedAt, state, step, usage }:
 }
 
 function details(task: TaskStatus): string[] {
-  const { reason, answer, log, leftovers, spared, state } = task;
+  const { reason, answer, log, state } = task;
   const said = answer === null || answer.endsWith(".json") ? "" : oneLine(readHead(answer, ANSWER_PREVIEW_BYTES));
   return [
     reason && oneLine(reason),
     said && `answer: ${said}`,
-    leftovers.length > 0 && `stopped what it left running, ${describeProcesses(leftovers)}`,
-    spared.length > 0 && `spared ${describeProcesses(spared)}`,
+    ...describeRemains(task),
     ...describeWorktree(task),
     ...(state !== "completed" && log ? logsWorthReading(log) : []).map((path) => `log: ${path}`),
   ].filter((line): line is string => Boolean(line));

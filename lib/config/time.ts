@@ -55,6 +55,11 @@ export function formatInstant(epochMs: number): string {
   return new Date(epochMs).toISOString();
 }
 
+/** Nothing for a deadline that is absent or infinite. */
+export function formatDeadline(epochMs = Infinity): string | undefined {
+  return Number.isFinite(epochMs) ? formatInstant(epochMs) : undefined;
+}
+
 /** `0.4s`, `12s`, `4m 05s`, `2h 30m`, `3d 04h`. */
 export function formatDuration(ms: number): string {
   if (ms < 9950) return `${(Math.max(0, ms) / 1000).toFixed(1)}s`;

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { basename } from "node:path";
-import { formatInstant } from "../config/time";
+import { formatDeadline } from "../config/time";
 import { errorCode, errorMessage } from "../errors";
 import type { Environment, Variables } from "../process/environment";
 import type { NamedProcess } from "../process/identity";
@@ -219,7 +219,7 @@ export class Session {
   variablesFor(scope: Scope, marker: string): Variables {
     const { markers } = this.parts.inheritance;
     return {
-      OMA_EXECUTION_DEADLINE: Number.isFinite(scope.deadline) ? formatInstant(scope.deadline) : undefined,
+      OMA_EXECUTION_DEADLINE: formatDeadline(scope.deadline),
       OMA_EXECUTION_ID: this.id,
       OMA_EXECUTION_STATE: this.parts.journal.path,
       OMA_EXECUTION_OWNER: markers ? `${markers},${marker}` : marker,

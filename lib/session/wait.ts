@@ -2,18 +2,14 @@ import { EXIT } from "../errors";
 import { pollUntil } from "../process/wait";
 import { Journal } from "./journal";
 import { exitCodeOf } from "./stops";
-import { SessionView } from "./view";
+import { type SessionView, viewJournal } from "./view";
 
 /** Resolves once no command is at work in the session, and no begun run is open. */
 export async function waitForSession(folder: string): Promise<SessionView> {
   const journal = new Journal(folder, "read");
-  const look = (): SessionView => {
-    journal.refresh();
-    return new SessionView(folder, journal.state);
-  };
   try {
-    await pollUntil(() => !isBusy(look()), Infinity);
-    return look();
+    await pollUntil(() => !isBusy(viewJournal(journal)), Infinity);
+    return viewJournal(journal);
   } finally {
     journal.close();
   }

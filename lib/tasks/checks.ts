@@ -17,7 +17,7 @@ export async function runCheck(attempt: Attempt, check: Check, logName: string):
   const cwd = resolve(attempt.cwd, check.cwd ?? "");
   const log = fileOf(attempt, logName);
   const result = await runAttemptStep(attempt, { kind: "verify", command: check.command, cwd, stdio: unattended(log) });
-  const verdict = judgeStep(result, `the check \`${describeCommand(check.command)}\``, log);
+  const verdict = { ...judgeStep(result, `the check \`${describeCommand(check.command)}\``, log), isFromCheck: true };
   if (verdict.outcome !== "failed") return { cwd, log, result, verdict };
   // A check that is missing may be one that the next attempt is to write.
   const retriable = verdict.retriable || result.exitCode === EXIT.notFound || result.exitCode === EXIT.cannotExecute;

@@ -8,7 +8,7 @@ import type { Journal } from "../session/journal";
 import type { Session } from "../session/session";
 import type { SessionState } from "../session/state";
 import { NO_USAGE, usageBeyond } from "../session/usage";
-import { SessionView } from "../session/view";
+import { SessionView, viewJournal } from "../session/view";
 import { findVendor } from "../vendors/registry";
 import { AgentStream } from "./agent-stream";
 import { admitOrRefuse } from "./claim";
@@ -67,8 +67,7 @@ export function lastFailureOf({ folder, state }: SessionView, id: string): Failu
 
 /** Stops what dead commands have left running. A task is claimed only once its last tree is confirmed empty. */
 export async function reclaim(journal: Journal): Promise<void> {
-  journal.refresh();
-  const view = new SessionView(journal.folder, journal.state);
+  const view = viewJournal(journal);
   const abandoned = new Set(
     [...journal.state.openTrees].filter((tree) => view.isAbandoned(tree)).map(({ start }) => start.tree),
   );

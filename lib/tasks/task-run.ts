@@ -87,7 +87,7 @@ async function runAttempts(context: TaskContext, worker: Worker, task: Task): Pr
       const isSetUp = setup.outcome === "completed";
       return { verdict: isSetUp ? await workAndCheck(worker, attempt, lastFailure) : setup, isSetUp };
     });
-    const { reason = "", log } = verdict;
+    const { reason = "", log, isFromCheck } = verdict;
     if (verdict.startsOver) {
       session.record({ type: "backoff", task: spec.id, ms: 0, reason });
       continue;
@@ -98,7 +98,7 @@ async function runAttempts(context: TaskContext, worker: Worker, task: Task): Pr
     const refusal = worker.foreseeRefusal?.(session);
     if (!refusal) await backOff(task, retries++, reason);
     const stop = scope.check() ?? refusal;
-    if (stop) return { ...stopped(stop, `(before a retry; ${reason})`), log };
+    if (stop) return { ...stopped(stop, `(before a retry; ${reason})`), log, isFromCheck };
   }
 }
 
@@ -124,5 +124,6 @@ async function workAndCheck(worker: Worker, attempt: Attempt, lastFailure?: Fail
     return ranOutOfTime ? { ...checked, reason: `${work.reason}; they passed` } : checked;
   }
   if (work.outcome === "completed" || checked.stop) return checked;
-  return { ...work, reason: `${checked.reason}; ${work.reason}`, log: checked.log, retriable: !ranOutOfTime };
+  const reason = `${checked.reason}; ${work.reason}`;
+  return { ...work, reason, log: checked.log, isFromCheck: true, retriable: !ranOutOfTime };
 }

@@ -17,6 +17,8 @@ export interface Verdict {
   isOwnFailure?: boolean;
   /** The output that explains a failure. */
   log?: string;
+  /** That output is a check's. */
+  isFromCheck?: boolean;
 }
 
 /** What the next attempt is told of the last. */

@@ -12,25 +12,25 @@ interface Counts {
 
 /** Claude Code repeats a reply's usage in several events, the first of them with a placeholder for its output. */
 export class ClaudeUsage {
-  private readonly replies = new Map<string, Counts>();
-  private streaming = "";
-  private live = 0;
-  private settled = NO_USAGE;
+  readonly #replies = new Map<string, Counts>();
+  #streaming = "";
+  #live = 0;
+  #settled = NO_USAGE;
 
-  constructor(private readonly earlier: Usage) {}
+  constructor(readonly earlier: Usage) {}
 
   readMessage(event: Fields): AgentEvent[] {
     const message = asFields(event.message);
-    return this.count(asText(message.id), message.usage);
+    return this.#count(asText(message.id), message.usage);
   }
 
   readPartial(event: Fields): AgentEvent[] {
     // A subagent's replies interleave with the main one, and are counted from their whole messages.
     if (event.parent_tool_use_id) return [];
     const partial = asFields(event.event);
-    if (partial.type === "message_delta") return this.count(this.streaming, partial.usage);
+    if (partial.type === "message_delta") return this.#count(this.#streaming, partial.usage);
     if (partial.type !== "message_start") return [];
-    this.streaming = asText(asFields(partial.message).id);
+    this.#streaming = asText(asFields(partial.message).id);
     return this.readMessage(partial);
   }
 
@@ -41,31 +41,31 @@ export class ClaudeUsage {
       const total = { tokens: sumOverModels(result.modelUsage).tokens, costUsd: asAmount(result.total_cost_usd) };
       const { tokens, costUsd } = usageBeyond(total, this.earlier);
       const usage = asFields(result.usage);
-      this.settled = { tokens: Math.max(tokens, inputOf(usage) + asAmount(usage.output_tokens)), costUsd };
+      this.#settled = { tokens: Math.max(tokens, inputOf(usage) + asAmount(usage.output_tokens)), costUsd };
     } else {
-      this.settled = addUsage(this.settled, sumOverModels(sinceLast));
+      this.#settled = addUsage(this.#settled, sumOverModels(sinceLast));
     }
-    this.live = Math.max(this.live, this.settled.tokens);
-    return this.report();
+    this.#live = Math.max(this.#live, this.#settled.tokens);
+    return this.#report();
   }
 
-  private count(id: string, usage: unknown): AgentEvent[] {
+  #count(id: string, usage: unknown): AgentEvent[] {
     const fields = asFields(usage);
-    const before = this.replies.get(id) ?? { input: 0, output: 0 };
+    const before = this.#replies.get(id) ?? { input: 0, output: 0 };
     const input = Math.max(before.input, inputOf(fields));
     const output = Math.max(before.output, asAmount(fields.output_tokens));
     const added = input - before.input + (output - before.output);
     if (added === 0) return [];
 
-    this.replies.delete(id);
-    this.replies.set(id, { input, output });
-    if (this.replies.size > REMEMBERED_REPLIES) this.replies.delete(this.replies.keys().next().value ?? "");
-    this.live += added;
-    return this.report();
+    this.#replies.delete(id);
+    this.#replies.set(id, { input, output });
+    if (this.#replies.size > REMEMBERED_REPLIES) this.#replies.delete(this.#replies.keys().next().value ?? "");
+    this.#live += added;
+    return this.#report();
   }
 
-  private report(): AgentEvent[] {
-    return [{ type: "usage", usage: { tokens: this.live, costUsd: this.settled.costUsd } }];
+  #report(): AgentEvent[] {
+    return [{ type: "usage", usage: { tokens: this.#live, costUsd: this.#settled.costUsd } }];
   }
 }
 

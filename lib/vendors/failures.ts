@@ -28,20 +28,20 @@ export function kindOfError(message: string): Kind {
 
 /** Follows a CLI's retries of one request, which can last minutes, to say early what they mean. */
 export class RetryStreak {
-  private kind: Kind = "other";
-  private length = 0;
+  #kind: Kind = "other";
+  #length = 0;
 
   retried(kind: Kind, message: string): AgentEvent[] {
-    this.length = kind === this.kind ? this.length + 1 : 1;
-    this.kind = kind;
+    this.#length = kind === this.#kind ? this.#length + 1 : 1;
+    this.#kind = kind;
     const notice: AgentEvent = { type: "notice", text: message };
-    if (kind === "auth" && this.length === REFUSALS_BEFORE_GIVING_UP) return [notice, failedEvent(kind, message)];
-    if (kind === "rate-limit" && this.length === RATE_LIMITS_BEFORE_THROTTLED) return [notice, { type: "throttled" }];
+    if (kind === "auth" && this.#length === REFUSALS_BEFORE_GIVING_UP) return [notice, failedEvent(kind, message)];
+    if (kind === "rate-limit" && this.#length === RATE_LIMITS_BEFORE_THROTTLED) return [notice, { type: "throttled" }];
     return [notice];
   }
 
   answered(): void {
-    this.length = 0;
+    this.#length = 0;
   }
 }
 

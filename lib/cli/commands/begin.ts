@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { formatInstant } from "../../config/time";
+import { formatDeadline } from "../../config/time";
 import { EXIT } from "../../errors";
 import { checkName } from "../../session/names";
 import { beginRun, claimPathOf } from "../../tasks/begun";
@@ -34,7 +34,7 @@ async function begin(flags: BeginFlags, agentId: string, taskId: string, session
   const { exitCode } = await supervise(request, async (session) => {
     const runId = await beginRun(session, spec);
     const run = { runId, sessionId, taskId, agentId, workspace: spec.workspace, status: "running" };
-    const deadline = Number.isFinite(session.scope.deadline) ? formatInstant(session.scope.deadline) : null;
+    const deadline = formatDeadline(session.scope.deadline) ?? null;
     say(describeBudget(session));
     printJson({ ...run, claimPath: claimPathOf(session, runId), deadline });
     return EXIT.ok;

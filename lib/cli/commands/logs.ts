@@ -3,7 +3,7 @@ import { didYouMean } from "../../config/spelling";
 import { EXIT, OmaError } from "../../errors";
 import { delay } from "../../process/wait";
 import { Journal } from "../../session/journal";
-import { SessionView } from "../../session/view";
+import { type SessionView, viewJournal } from "../../session/view";
 import { isBusy } from "../../session/wait";
 import { folderOfSession, onRun } from "../command";
 import { JsonFormat, RawFormat, TextFormat } from "../logs/formats";
@@ -41,8 +41,7 @@ async function logs(flags: LogsFlags, id: string, task: string | undefined): Pro
   const journal = new Journal(folder, "read");
   try {
     while (!isBroken(STDOUT)) {
-      journal.refresh();
-      const isLast = !isAtWork(new SessionView(folder, journal.state), id, task) || !follow;
+      const isLast = !isAtWork(viewJournal(journal), id, task) || !follow;
       // What a command wrote just before it left.
       if (isLast) journal.refresh();
       await printer.catchUp(journal.state, { isLast });

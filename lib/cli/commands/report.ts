@@ -1,10 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { EXIT, errorMessage, OmaError } from "../../errors";
-import { readSession } from "../../session/journal";
 import { PRIVATE_FILE } from "../../session/locations";
 import { sessionReport } from "../../session/report";
-import { SessionView } from "../../session/view";
+import { viewSession } from "../../session/view";
 import { folderOfSession, onRun } from "../command";
 import { addReportOptions, type ReportFlags } from "../options";
 import { printJson, printLines, STDOUT, say, send } from "../output";
@@ -24,7 +23,7 @@ export function define(command: Command): void {
 
 async function report(flags: ReportFlags & { html?: string | true }, id: string): Promise<number> {
   const folder = folderOfSession(flags, id);
-  const found = sessionReport(new SessionView(folder, readSession(folder)));
+  const found = sessionReport(viewSession(folder));
   if (flags.json) printJson(found);
   else if (flags.html === undefined) printLines(reportLines(found));
   else deliver((await import("../report/page")).reportPage(found), flags.html);

@@ -2,11 +2,10 @@ import type { Command } from "commander";
 import { LIMITS } from "../../config/limits";
 import { EXIT } from "../../errors";
 import type { TaskSpec } from "../../session/events";
-import { readSession } from "../../session/journal";
 import { findSessionFolder } from "../../session/locations";
 import { checkName } from "../../session/names";
 import type { Session } from "../../session/session";
-import { SessionView } from "../../session/view";
+import { viewSession } from "../../session/view";
 import { carryOver, checkMovable } from "../../tasks/carry-over";
 import { Refusal } from "../../tasks/claim";
 import { claimUnfinished, forecastResume, lastFailureOf } from "../../tasks/resume";
@@ -44,7 +43,7 @@ async function resume(flags: ResumeFlags, id: string): Promise<number> {
   const setting = await loadSetting(flags);
   const surroundings = surroundingsOf(setting, id);
   const folder = findSessionFolder(setting.project, id);
-  const before = new SessionView(folder, readSession(folder));
+  const before = viewSession(folder);
   if (as !== undefined) checkMovable(before, checkName(as, "--as"));
   else if (before.closure) throw withWayForward(new Refusal(id, before.closure), before.state);
 

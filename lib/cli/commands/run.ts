@@ -73,8 +73,8 @@ function reportIncidents(session: Session): void {
 }
 
 /** A command that fails by itself has had its own say. */
-function explain({ outcome, reason, log, isOwnFailure }: Verdict): string[] {
+function explain({ outcome, reason, log, isFromCheck, isOwnFailure }: Verdict): string[] {
   if (outcome === "completed" || isOwnFailure || !reason) return [];
-  const output = log?.endsWith("verify.log") ? readTail(log, CHECK_OUTPUT_BYTES).trimEnd() : "";
+  const output = isFromCheck ? readTail(log, CHECK_OUTPUT_BYTES).trimEnd() : "";
   return [...(output ? [output] : []), `oma: ${reason}`];
 }

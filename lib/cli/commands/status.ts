@@ -1,10 +1,9 @@
 import { type Command, Option } from "commander";
 import { formatDuration } from "../../config/time";
 import { EXIT, errorMessage, OmaError } from "../../errors";
-import { readSession } from "../../session/journal";
 import { sessionFoldersIn, storeOf } from "../../session/locations";
 import { goesBy, type SessionStatus, sessionStatus } from "../../session/status";
-import { SessionView } from "../../session/view";
+import { viewSession } from "../../session/view";
 import { folderOfSession, onRun, projectOf } from "../command";
 import { addReportOptions, type ReportFlags } from "../options";
 import { printJson, printLines, say } from "../output";
@@ -36,7 +35,7 @@ async function status(
   if (id === undefined && !flags.watch) return listSessions(flags);
   const folder = id === undefined ? latestSessionFolder(flags) : folderOfSession(flags, id);
   if (flags.watch) await (await import("../live/watch")).watch(folder, agents);
-  const view = new SessionView(folder, readSession(folder));
+  const view = viewSession(folder);
   const found = sessionStatus(view);
   if (flags.json) {
     printJson({
@@ -68,7 +67,7 @@ function describeDeadline({ deadline, deadlineSource, stopReason }: SessionStatu
 function readSessions(folders: string[]): SessionStatus[] {
   const sessions = folders.flatMap((folder) => {
     try {
-      return sessionStatus(new SessionView(folder, readSession(folder)));
+      return sessionStatus(viewSession(folder));
     } catch (error) {
       say(errorMessage(error));
       return [];

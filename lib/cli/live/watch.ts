@@ -5,7 +5,7 @@ import { HEARTBEAT_MS } from "../../session/heartbeat";
 import { Journal } from "../../session/journal";
 import type { TaskRecord } from "../../session/state";
 import { goesBy } from "../../session/status";
-import { SessionView } from "../../session/view";
+import { viewJournal } from "../../session/view";
 import { isBusy } from "../../session/wait";
 import { describeIncident, taskOf } from "../event-lines";
 import { isBroken, printLines, STDOUT } from "../output";
@@ -18,14 +18,10 @@ import { canDrawOn, isInForeground } from "./terminal";
 export async function watch(folder: string, names: string[]): Promise<void> {
   const shows = ({ spec }: TaskRecord): boolean => names.length === 0 || names.some((name) => goesBy(name, spec));
   const journal = new Journal(folder, "read");
-  const look = (): SessionView => {
-    journal.refresh();
-    return new SessionView(folder, journal.state);
-  };
   let live: LiveView | undefined;
   const isLive = (): boolean => live !== undefined && !live.isClosed && isInForeground();
   try {
-    const view = look();
+    const view = viewJournal(journal);
     if (!isBusy(view)) return;
     if (canDrawOn(STDOUT)) live = await openLiveView(journal, shows);
     const states = [...view.state.tasks.values()].filter(shows).map((task) => ({ state: view.stateOf(task) }));
@@ -36,7 +32,7 @@ export async function watch(folder: string, names: string[]): Promise<void> {
       const line = describeIncident(event) ?? describeProgress(event);
       if (line && task && shows(task) && !isLive()) printLines([`[${task.spec.id}] ${line}`]);
     });
-    while (isBusy(look()) && !isBroken(STDOUT)) await delay(HEARTBEAT_MS);
+    while (isBusy(viewJournal(journal)) && !isBroken(STDOUT)) await delay(HEARTBEAT_MS);
     // What a command wrote just before it left.
     journal.refresh();
   } finally {

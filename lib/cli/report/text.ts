@@ -1,5 +1,5 @@
 import type { SessionReport, StepReport, TaskReport } from "../../session/report";
-import { describeProcesses } from "../messages";
+import { describeSurvivors } from "../messages";
 import { compactCount, plural, table } from "../plain-text";
 import { describeTally, describeUsage } from "../summary";
 import {
@@ -20,7 +20,7 @@ const MAX_TASKS = 30;
 const LONGEST_STEPS = 5;
 
 export function reportLines(report: SessionReport): string[] {
-  const { sessionId, tasks, usage, cpuSeconds, peakMemoryMb, survivors } = report;
+  const { sessionId, tasks, usage, cpuSeconds, peakMemoryMb } = report;
   const sections = [
     [
       `Session ${sessionId}: ${describeTally(tasks)}${describeUsage(usage, "; ")}`,
@@ -30,7 +30,7 @@ export function reportLines(report: SessionReport): string[] {
     timeLines(report),
     longestSteps(report),
     taskLines(tasks),
-    survivors.length > 0 ? [`Not confirmed gone, ${describeProcesses(survivors)}; see "oma cleanup"`] : [],
+    describeSurvivors(report),
   ];
   return sections.filter((lines) => lines.length > 0).flatMap((lines, index) => (index ? ["", ...lines] : lines));
 }

@@ -1,7 +1,7 @@
 // What the text and the page say alike.
 import { formatDuration } from "../../config/time";
 import type { SessionReport, StepReport, TaskReport, TimeShare } from "../../session/report";
-import { describeProcesses } from "../messages";
+import { describeRemains } from "../messages";
 import { oneLine } from "../plain-text";
 
 const CLOSURES: Partial<Record<string, string>> = {
@@ -58,12 +58,11 @@ export function describeEnding({ ending, stopReason, exitCode, reason }: StepRep
   return reason === null ? (exitCode === null ? "" : `exit ${exitCode}`) : `because ${oneLine(reason)}`;
 }
 
-export function notesOn({ reason, worktree, leftovers, spared }: TaskReport): string[] {
+export function notesOn({ reason, worktree, ...remains }: TaskReport): string[] {
   return [
     reason && oneLine(reason),
     worktree && `branch ${worktree.branch}${worktree.diffstat ? `: ${worktree.diffstat}` : ""}`,
-    leftovers.length > 0 && `stopped what it left running, ${describeProcesses(leftovers)}`,
-    spared.length > 0 && `spared ${describeProcesses(spared)}`,
+    ...describeRemains(remains),
   ].filter((note): note is string => Boolean(note));
 }
 

@@ -6,7 +6,7 @@ import type { Worktree } from "../../session/events";
 import { Journal, readSession } from "../../session/journal";
 import { allStores, JOURNAL, sessionFoldersIn, storeOf } from "../../session/locations";
 import type { SessionState } from "../../session/state";
-import { SessionView } from "../../session/view";
+import { SessionView, viewSession } from "../../session/view";
 import { IN_USE, isBeingJoined, reasonToKeep } from "./reasons";
 import { belongsTo, isBehindLink } from "./stores";
 import { deleteWorktree, reasonToKeepWorktree } from "./worktrees";
@@ -97,7 +97,7 @@ class Pruning {
 
   /** Judges it again under the journal's lock, which every command needs in order to join. Returns why it stays. */
   async #deleteUnlessNeeded(folder: string): Promise<string | undefined> {
-    if (this.request.dryRun) return this.#judge(new SessionView(folder, readSession(folder)));
+    if (this.request.dryRun) return this.#judge(viewSession(folder));
     const journal = new Journal(folder, "append");
     try {
       if (!journal.tryLock()) return IN_USE;
