@@ -5,7 +5,7 @@
     "cflags_cc": ["-fexceptions", "-fvisibility=hidden"],
     "conditions": [
       ["OS != 'win'", {
-        "sources": ["native/posix/lineage.cc", "native/posix/spawn.cc"]
+        "sources": ["native/posix/lineage.cc", "native/posix/scan.cc", "native/posix/spawn.cc"]
       }],
       ["OS == 'mac'", {
         "sources": [

@@ -2,7 +2,7 @@ import { type Config, loadConfig } from "../config/config";
 import type { Project } from "../config/project";
 import { formatInstant } from "../config/time";
 import { EXIT, OmaError } from "../errors";
-import { adoptOrphans } from "../process/traced-tree";
+import { adoptOrphans } from "../process/orphans";
 import { closure } from "../session/admission";
 import type { Deadline } from "../session/events";
 import { type OpenRequest, openSession } from "../session/open";

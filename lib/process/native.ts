@@ -60,7 +60,7 @@ interface Addon {
   commandLine(pid: number): string;
   memoryShare(pid: number): number;
   signal(target: Identity, signal: "terminate" | "kill" | "wake" | "end-tree"): "sent" | "gone" | "denied";
-  listTree(trace: Trace): Member[];
+  listTree(trace: Trace, scanId?: number): Member[];
   adoptOrphans(): boolean;
   /** These two exist only where `adoptOrphans` can succeed. native/linux/children.h describes them. */
   killOrphans(ownChildren: number[], spared: number[]): void;

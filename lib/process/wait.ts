@@ -12,6 +12,11 @@ export function delay(ms: number): Promise<void> {
   return new Promise((done) => setTimeout(done, ms));
 }
 
+/** After the timers and the input that are due. */
+export function nextTurn(): Promise<void> {
+  return new Promise((done) => setImmediate(done));
+}
+
 /** Resolves with `event` or after `ms`, and leaves no timer behind. */
 export function atMost(ms: number, event: Promise<unknown>): Promise<void> {
   return new Promise((done) => {

@@ -77,7 +77,7 @@ function reasonToStop(view: SessionView, tree: TreeRecord): string | undefined {
 
 type Judgement = [NamedProcess, Action, string];
 
-function judge({ state }: SessionView, tree: TreeRecord, reason: string | undefined): Judgement[] {
+function judge({ state, takenAt }: SessionView, tree: TreeRecord, reason: string | undefined): Judgement[] {
   const reach = reachOfTree(state, tree);
   const recorded = tree.leader ?? tree.start.keeper;
   const healthy = "its oma command is running";
@@ -91,7 +91,7 @@ function judge({ state }: SessionView, tree: TreeRecord, reason: string | undefi
       reason ? elsewhere : healthy,
     ]);
   }
-  const members = traceOf(tree).members();
+  const members = traceOf(tree, takenAt).members();
   const judgements = members.map((member): Judgement => {
     if (member.spared) return [nameProcess(member), "spared", "listed in session.execution.spare"];
     return [nameProcess(member), reason ? "stop" : "leave", reason ?? healthy];

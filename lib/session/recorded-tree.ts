@@ -2,6 +2,7 @@
 import { type NamedProcess, nameProcess, type Reach, reachOf } from "../process/identity";
 import { stopTree } from "../process/stop";
 import { TracedTree } from "../process/traced-tree";
+import { nextTurn } from "../process/wait";
 import type { JournalEvent, StopReason } from "./events";
 import type { SessionState, TreeRecord } from "./state";
 
@@ -14,7 +15,7 @@ export function reachOfTree(state: SessionState, { start }: TreeRecord): Reach {
 }
 
 /** Only for a tree whose reach is `here`. */
-export function traceOf({ start, leader, end }: TreeRecord): TracedTree {
+export function traceOf({ start, leader, end }: TreeRecord, knownAt?: number): TracedTree {
   const trace = {
     keeper: start.keeper,
     leader,
@@ -22,13 +23,13 @@ export function traceOf({ start, leader, end }: TreeRecord): TracedTree {
     marker: start.tree,
     spare: start.spare ?? [],
   };
-  return new TracedTree(trace, { isOurs: false });
+  return new TracedTree(trace, { isOurs: false, knownAt });
 }
 
 /** What is running, or cannot be confirmed gone. */
-export function remainsOf(state: SessionState, tree: TreeRecord): NamedProcess[] {
+export function remainsOf(state: SessionState, tree: TreeRecord, knownAt?: number): NamedProcess[] {
   const reach = reachOfTree(state, tree);
-  if (reach === "here") return traceOf(tree).unspared().map(nameProcess);
+  if (reach === "here") return traceOf(tree, knownAt).unspared().map(nameProcess);
   const host = state.owners.get(tree.start.owner)?.join.host;
   const command = `(out of reach: ${host?.name}, ${host?.pidNamespace || "another boot"})`;
   return reach === "ended" ? [] : [{ ...(tree.leader ?? tree.start.keeper), command }];
@@ -40,8 +41,9 @@ export async function stopRecordedTree(
   tree: TreeRecord,
   stop?: StopReason,
 ): Promise<Extract<JournalEvent, { type: "end" }>> {
-  const isHere = reachOfTree(state, tree) === "here";
-  const survivors = isHere ? await stopTree(traceOf(tree), { ms: tree.start.graceMs }) : remainsOf(state, tree);
+  const traced = reachOfTree(state, tree) === "here" ? traceOf(tree) : undefined;
+  await nextTurn(); // by when the trees that stop with this one are known too, and can share a scan
+  const survivors = traced ? await stopTree(traced, { ms: tree.start.graceMs }) : remainsOf(state, tree);
   return {
     type: "end",
     at: Date.now(),

@@ -9,6 +9,7 @@ import type { Stdio } from "../process/protocol";
 import { stopTree } from "../process/stop";
 import { restoreTerminal, saveTerminal } from "../process/terminal";
 import { Tree } from "../process/tree";
+import { nextTurn } from "../process/wait";
 import type { StepKind } from "./events";
 import { onHeartbeat, Slackening } from "./heartbeat";
 import { randomId } from "./names";
@@ -217,7 +218,7 @@ class Step {
     const { scope, sharing } = this.request;
     if (!ending) return scope.stop;
     // Ctrl-C reaches the command and oma together, and oma's handler runs later in this turn.
-    if (sharing?.terminal) await new Promise(setImmediate);
+    if (sharing?.terminal) await nextTurn();
     if (ending.exitCode === 0 && !ending.wasStopped) return undefined;
     // A nested oma, or the keeper, may have acted on a stop that this process has not seen yet.
     this.session.poll();

@@ -1,4 +1,5 @@
 import type { NamedProcess } from "../process/identity";
+import { moment } from "../process/scans";
 import { closure } from "./admission";
 import type { Outcome } from "./events";
 import { type Journal, readSession } from "./journal";
@@ -26,6 +27,7 @@ export function viewJournal(journal: Journal): SessionView {
 /** A journal's state together with what only the OS knows: who is still alive. Good for one moment. */
 export class SessionView {
   readonly closure?: Stop;
+  readonly takenAt: number = moment();
   readonly #liveness = new Map<string | undefined, boolean>();
 
   constructor(
@@ -76,9 +78,13 @@ export class SessionView {
     return this.state.openTrees.has(tree) && (tree.end !== undefined || !this.isAlive(tree.start.owner));
   }
 
+  remainsOf(tree: TreeRecord): NamedProcess[] {
+    return remainsOf(this.state, tree, this.takenAt);
+  }
+
   survivors(): Survivor[] {
     return [...this.state.openTrees]
       .filter((tree) => this.isAbandoned(tree))
-      .flatMap((tree) => remainsOf(this.state, tree).map((found) => ({ ...found, task: tree.start.task ?? null })));
+      .flatMap((tree) => this.remainsOf(tree).map((found) => ({ ...found, task: tree.start.task ?? null })));
   }
 }

@@ -1,5 +1,6 @@
 import { closeSync, openSync } from "node:fs";
 import { LIMITS } from "../config/limits";
+import { nextTurn } from "../process/wait";
 import { LineReader } from "../session/line-reader";
 import type { Session } from "../session/session";
 import { addUsage, NO_USAGE, type Usage, usageBeyond } from "../session/usage";
@@ -103,7 +104,7 @@ export class AgentStream {
     for (const file of this.#files) {
       for (let lines = file.lines.read(); lines; lines = file.lines.read()) {
         this.#take(file, lines);
-        if (++pieces % 4 === 0) await new Promise(setImmediate);
+        if (++pieces % 4 === 0) await nextTurn();
       }
       this.#followTranscript();
     }

@@ -1,6 +1,5 @@
 import { OmaError } from "../errors";
 import type { TaskSpec } from "../session/events";
-import { remainsOf } from "../session/recorded-tree";
 import type { Fact, Session } from "../session/session";
 import type { SessionState, TaskRecord } from "../session/state";
 import { exitCodeOf, type Stop } from "../session/stops";
@@ -42,7 +41,7 @@ export async function claimJob(session: Session, job: NewJob): Promise<Job> {
 /** Why a task may not be started now, if it may not. */
 export function whyBusy(view: SessionView, task: TaskRecord): string | undefined {
   if (view.isTaken(task)) return task.begun ? `run ${task.begun.run} has not been finished` : "it is already running";
-  const left = task.trees.filter((tree) => view.isAbandoned(tree)).flatMap((tree) => remainsOf(view.state, tree));
+  const left = task.trees.filter((tree) => view.isAbandoned(tree)).flatMap((tree) => view.remainsOf(tree));
   if (left.length === 0) return undefined;
   return `its last attempt is not confirmed gone (PID ${left.map(({ pid }) => pid).join(", ")}); see "oma cleanup"`;
 }

@@ -62,11 +62,12 @@ Napi::Value send_signal(Call call) {
 }
 
 Napi::Value list(Call call) {
-  const auto trace = call[0].As<Napi::Object>();
+  const auto given = call[0].As<Napi::Object>();
+  const Trace trace{identity_from(given.Get("keeper")), identity_from(given.Get("leader")),
+                    list_from(given.Get("known"), identity_from), string_from(given.Get("marker")),
+                    list_from(given.Get("spare"), string_from)};
   auto members = Napi::Array::New(call.Env());
-  for (const Member& member : list_tree({identity_from(trace.Get("keeper")), identity_from(trace.Get("leader")),
-                                         list_from(trace.Get("known"), identity_from), string_from(trace.Get("marker")),
-                                         list_from(trace.Get("spare"), string_from)})) {
+  for (const Member& member : list_tree(trace, call[1].ToNumber().Uint32Value())) {
     const Napi::Object object = describe(call.Env(), member.process);
     object.Set("spared", member.spared);
     object.Set("keeper", member.keeper);

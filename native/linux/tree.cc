@@ -31,15 +31,14 @@ ChildrenOf children_from_kernel(int keeper) {
 
 }  // namespace
 
-std::vector<Member> list_tree(const Trace& trace) {
-  if (const auto keeper = read_living(trace.keeper)) {
-    const ChildrenOf children_of =
-        kernel_lists_children() ? children_from_kernel(trace.keeper.pid) : children_in(read_process_table());
-    std::vector<Member> members = with_descendants(children_of(*keeper), children_of, trace);
-    // A keeper that ended during the walk has lost its children to another heir.
-    if (read_living(trace.keeper)) return members;
-  }
-  return search_table(read_process_table(), trace);
+std::vector<Member> list_tree(const Trace& trace, uint64_t scan_id) {
+  const auto keeper = read_living(trace.keeper);
+  if (!keeper) return search_table(shared_scan(scan_id), trace);
+  const ChildrenOf children_of =
+      kernel_lists_children() ? children_from_kernel(trace.keeper.pid) : children_in(shared_scan(scan_id));
+  const std::vector<Member> members = with_descendants(children_of(*keeper), children_of, trace);
+  // A keeper that ended during the walk has lost its children to another heir.
+  return read_living(trace.keeper) ? members : search_table(take_scan(), trace);
 }
 
 bool adopt_orphans() {

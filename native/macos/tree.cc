@@ -7,7 +7,9 @@
 namespace oma {
 
 // Without the keeper's memory, so it may find fewer than the keeper does.
-std::vector<Member> list_tree(const Trace& trace) { return Tracker(trace, -HUGE_VAL).update(take_scan(trace)); }
+std::vector<Member> list_tree(const Trace& trace, uint64_t scan_id) {
+  return Tracker(trace, -HUGE_VAL).update(shared_scan(scan_id));
+}
 
 bool adopt_orphans() { return false; }
 

@@ -23,8 +23,9 @@ struct Member {
   bool nested = false;  // below such a keeper
 };
 
-// The living members, parents first, without the tree's own keeper.
-std::vector<Member> list_tree(const Trace& trace);
+// The living members, parents first, without the tree's own keeper. Where that takes a scan of all processes, calls in
+// a row with the same `scan_id` share one, unless it is 0.
+std::vector<Member> list_tree(const Trace& trace, uint64_t scan_id = 0);
 
 // Makes this process the heir of orphans whose keeper was killed. False where that is impossible or unsafe.
 bool adopt_orphans();

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 #include <string_view>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "posix/system.h"
@@ -21,15 +20,8 @@ bool runs_spared_executable(const Process& process, const Trace& trace) {
                      [&](const std::string& name) { return name == process.name || name == executable; });
 }
 
-bool carries_marker(int pid, const std::string& marker) {
-  if (marker.empty()) return false;
-  const std::string environment = '\0' + read_environment(pid);
-  const size_t entry = environment.find('\0' + std::string("OMA_EXECUTION_OWNER="));
-  return entry != std::string::npos &&
-         std::string_view(environment.c_str() + entry + 1).find(marker) != std::string_view::npos;
-}
-
-std::vector<Process> find_traced(const std::vector<Process>& table, const Trace& trace) {
+std::vector<Process> find_traced(const Scan& scan, const Trace& trace) {
+  const std::vector<Process>& table = scan.table();
   std::set<Identity> known(trace.known.begin(), trace.known.end());
   known.insert(trace.leader);
   const bool keeper_exists =
@@ -40,7 +32,7 @@ std::vector<Process> find_traced(const std::vector<Process>& table, const Trace&
   for (const Process& process : table) {
     if (process.identity.start < trace.keeper.start || process.identity == trace.keeper) continue;
     if (known.count(process.identity) != 0 || (keeper_exists && process.parent == trace.keeper.pid) ||
-        carries_marker(process.identity.pid, trace.marker)) {
+        scan.carries_marker(process.identity.pid, trace.marker)) {
       traced.push_back(process);
     } else if (trace.leader.pid != 0 && process.session == trace.leader.pid) {
       rest_of_session.push_back(process);
@@ -72,23 +64,14 @@ std::vector<Member> with_descendants(const std::vector<Process>& roots, const Ch
   return members;
 }
 
-ChildrenOf children_in(const std::vector<Process>& table) {
-  std::unordered_map<int, std::vector<Process>> by_parent;
-  for (const Process& process : table) by_parent[process.parent].push_back(process);
-  return [by_parent = std::move(by_parent)](const Process& parent) {
-    const auto found = by_parent.find(parent.identity.pid);
-    std::vector<Process> children = found == by_parent.end() ? std::vector<Process>() : found->second;
-    // The table is no snapshot: a "child" older than its parent belonged to an earlier holder of that PID.
-    const auto is_older = [&](const Process& child) { return child.identity.start < parent.identity.start; };
-    children.erase(std::remove_if(children.begin(), children.end(), is_older), children.end());
-    return children;
-  };
+ChildrenOf children_in(const Scan& scan) {
+  return [&scan](const Process& parent) { return scan.children_of(parent); };
 }
 
-std::vector<Member> search_table(const std::vector<Process>& table, const Trace& trace) {
-  const ChildrenOf children_of = children_in(table);
+std::vector<Member> search_table(const Scan& scan, const Trace& trace) {
+  const ChildrenOf children_of = children_in(scan);
   std::unordered_set<int> pids;
-  const std::vector<Member> all = with_descendants(find_traced(table, trace), children_of, Trace{});
+  const std::vector<Member> all = with_descendants(find_traced(scan, trace), children_of, Trace{});
   for (const Member& member : all) pids.insert(member.process.identity.pid);
 
   // Walk again from the topmost only, so that `spared` and `nested` are handed down.

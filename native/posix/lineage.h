@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "os/tree.h"
+#include "posix/scan.h"
 
 namespace oma {
 
@@ -14,10 +15,10 @@ using ChildrenOf = std::function<std::vector<Process>(const Process&)>;
 std::vector<Member> with_descendants(const std::vector<Process>& roots, const ChildrenOf& children_of,
                                      const Trace& trace);
 
-ChildrenOf children_in(const std::vector<Process>& table);
+ChildrenOf children_in(const Scan& scan);
 
 // Best effort, for when no subreaper holds the tree together: the union of the keeper's children, the known
 // processes, those that carry the marker, the leader's session, and all their descendants.
-std::vector<Member> search_table(const std::vector<Process>& table, const Trace& trace);
+std::vector<Member> search_table(const Scan& scan, const Trace& trace);
 
 }  // namespace oma

@@ -38,7 +38,7 @@ Progress TrackedTree::collect() {
 
 std::vector<Member> TrackedTree::members() {
   const double began_ms = uptime_ms();
-  std::vector<Member> found = tracker_.update(take_scan(trace()));
+  std::vector<Member> found = tracker_.update(take_scan(trace().keeper.start));
   empty_scans_ = found.empty() ? empty_scans_ + 1 : 0;
 
   std::set<Identity> watched;

@@ -1,34 +1,25 @@
 #include "posix/tracker.h"
 
-#include <algorithm>
 #include <cmath>
 #include <set>
 #include <utility>
 
 #include "posix/lineage.h"
-#include "posix/system.h"
 
 namespace oma {
-
-Scan take_scan(const Trace& trace) {
-  // Braces are evaluated from left to right.
-  return {uptime_ms(), read_process_table(trace.keeper.start), uptime_ms()};
-}
 
 Tracker::Tracker(Trace trace, double leader_seen_ms) : trace_(std::move(trace)) {
   for (const Identity& known : trace_.known) last_seen_ms_[known] = -HUGE_VAL;
   if (trace_.leader.pid != 0) last_seen_ms_[trace_.leader] = leader_seen_ms;
 }
 
-std::vector<Member> Tracker::update(Scan scan) {
-  const auto by_age = [](const Process& one, const Process& other) { return one.identity.start < other.identity.start; };
-  std::stable_sort(scan.table.begin(), scan.table.end(), by_age);
+std::vector<Member> Tracker::update(const Scan& scan) {
   trace_.known = recognise(scan);
 
-  std::vector<Member> members = search_table(scan.table, trace_);
-  for (const Member& member : members) last_seen_ms_[member.process.identity] = scan.began_ms;
+  std::vector<Member> members = search_table(scan, trace_);
+  for (const Member& member : members) last_seen_ms_[member.process.identity] = scan.began_ms();
   for (auto entry = last_seen_ms_.begin(); entry != last_seen_ms_.end();) {
-    entry = scan.began_ms - entry->second > kSessionTrustMs ? last_seen_ms_.erase(entry) : std::next(entry);
+    entry = scan.began_ms() - entry->second > kSessionTrustMs ? last_seen_ms_.erase(entry) : std::next(entry);
   }
   return members;
 }
@@ -37,9 +28,9 @@ std::vector<Member> Tracker::update(Scan scan) {
 Tracker::Sessions Tracker::trusted_sessions(const Scan& scan) const {
   Sessions sessions;
   for (const auto& [identity, seen_ms] : last_seen_ms_) {
-    if (scan.ended_ms - seen_ms <= kSessionTrustMs) sessions[identity.pid] = identity;
+    if (scan.ended_ms() - seen_ms <= kSessionTrustMs) sessions[identity.pid] = identity;
   }
-  for (const Process& process : scan.table) {
+  for (const Process& process : scan.table()) {
     if (last_seen_ms_.count(process.identity) == 0) sessions.erase(process.identity.pid);
   }
   return sessions;
@@ -54,16 +45,16 @@ std::vector<Identity> Tracker::recognise(const Scan& scan) {
 
   std::vector<Identity> recognised;
   std::set<int> parents;
-  for (const Process& process : scan.table) {
+  for (const Process& process : scan.table()) {
     const auto session = sessions.find(process.session);
     if (session != sessions.end()) {
-      last_seen_ms_[session->second] = scan.began_ms;
+      last_seen_ms_[session->second] = scan.began_ms();
     } else if (last_seen_ms_.count(process.identity) == 0 && parents.count(process.parent) == 0 &&
                creators.count(process.creator) == 0) {
       continue;
     }
     recognised.push_back(process.identity);
-    last_seen_ms_[process.identity] = scan.began_ms;
+    last_seen_ms_[process.identity] = scan.began_ms();
     sessions[process.identity.pid] = process.identity;
     parents.insert(process.identity.pid);
     creators.insert(process.identity.start);

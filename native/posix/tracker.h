@@ -5,18 +5,9 @@
 #include <vector>
 
 #include "os/tree.h"
+#include "posix/scan.h"
 
 namespace oma {
-
-// Reading a table takes time, on the clock of uptime_ms().
-struct Scan {
-  double began_ms = 0;
-  std::vector<Process> table;
-  double ended_ms = 0;
-};
-
-// The processes that are no older than the trace's keeper.
-Scan take_scan(const Trace& trace);
 
 // Adds to what search_table finds the orphans that only memory ties to the tree: those that a former member
 // started, and those in a session that a former member opened.
@@ -30,7 +21,7 @@ class Tracker {
   Tracker(Trace trace, double leader_seen_ms);
 
   // The living members, parents first.
-  std::vector<Member> update(Scan scan);
+  std::vector<Member> update(const Scan& scan);
 
  private:
   // Session numbers, each with the member that had that PID.

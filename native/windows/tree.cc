@@ -39,7 +39,7 @@ std::vector<Handle> open_traced(const Trace& trace) {
 
 }  // namespace
 
-std::vector<Member> list_tree(const Trace& trace) {
+std::vector<Member> list_tree(const Trace& trace, uint64_t /*scan_id*/) {
   std::map<int, Process> by_pid;
   for (const Handle& handle : open_traced(trace)) {
     if (!handle || is_console_host(handle)) continue;

@@ -15,7 +15,11 @@ const PROGRAMS = {
     "native/macos/tree.cc",
     "test/native/tracking_platform.cc",
   ],
-  "table-driver": () => ["native/posix/tracker.cc", "native/posix/lineage.cc", ...LINUX, "test/native/table_driver.cc"],
+  "table-driver": () => [
+    ...["tracker", "lineage", "scan"].map((name) => `native/posix/${name}.cc`),
+    ...LINUX,
+    "test/native/table_driver.cc",
+  ],
   hopper: () => ["test/native/hopper.cc"],
 };
 

@@ -1,0 +1,38 @@
+// One reading of the process table, in which any number of trees can be looked for.
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "os/process.h"
+
+namespace oma {
+
+class Scan {
+ public:
+  // Reading a table takes time, on the clock of uptime_ms().
+  Scan(double began_ms, std::vector<Process> table, double ended_ms);
+
+  [[nodiscard]] double began_ms() const { return began_ms_; }
+  [[nodiscard]] double ended_ms() const { return ended_ms_; }
+  // Oldest first, zombies included.
+  [[nodiscard]] const std::vector<Process>& table() const { return table_; }
+  [[nodiscard]] std::vector<Process> children_of(const Process& parent) const;
+  // Whether its OMA_EXECUTION_OWNER holds this tree's entry.
+  [[nodiscard]] bool carries_marker(int pid, const std::string& marker) const;
+
+ private:
+  double began_ms_;
+  double ended_ms_;
+  std::vector<Process> table_;
+  std::unordered_map<int, std::vector<Process>> by_parent_;
+  mutable std::unordered_map<int, std::string> markers_;  // read when first asked for
+};
+
+Scan take_scan(uint64_t oldest_start = 0);
+
+// The same scan for as long as `id` stays the same; with 0, always a new one. Valid until the next call.
+const Scan& shared_scan(uint64_t id);
+
+}  // namespace oma
