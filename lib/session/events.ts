@@ -135,6 +135,7 @@ const SCHEMAS = {
   checked: event("checked", { task: text, results: v.array(checkResult), fingerprint: text }),
   finish: event("finish", {
     task: text,
+    owner: maybe(text),
     outcome,
     reason: maybe(text),
     stop: maybe(stopReason),

@@ -144,7 +144,8 @@ function applyToTask(state: SessionState, task: TaskRecord, event: JournalEvent)
       task.checks.push(...event.results.map((result) => ({ ...result, fingerprint: event.fingerprint })));
       break;
     case "finish":
-      task.finish = event;
+      // A command that came while the journal was deleted may have given the same id to a task of its own.
+      if (event.owner === undefined || event.owner === task.owner) task.finish = event;
       break;
   }
 }

@@ -61,7 +61,7 @@ export async function openSession(request: OpenRequest): Promise<Session> {
   let journal: Journal | undefined;
   let presence: Presence | undefined;
   try {
-    opening.ancestors.add(inheritance.parentFolder);
+    await opening.ancestors.findEnclosing(inheritance);
     journal = openJournal(opening, id, disposable);
     presence = new Presence(journal.folder);
     const resolution = await enter(opening, journal, presence, disposable);

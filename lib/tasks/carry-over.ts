@@ -73,7 +73,7 @@ function copyResults({ spec: { id: task }, worktree, conversation, finish }: Tas
   if (conversation) facts.push({ type: "conversation", task, ...conversation });
   if (finish?.outcome === "completed") {
     const answer = finish.answer && resolve(oldFolder, finish.answer);
-    facts.push({ ...finish, answer, reason: `carried over from ${basename(oldFolder)}` });
+    facts.push({ ...finish, owner: undefined, answer, reason: `carried over from ${basename(oldFolder)}` });
   }
   return facts;
 }

@@ -63,7 +63,8 @@ export function recordFinish(
   { outcome, reason, stop, exitCode }: Verdict,
   results: { answer?: string; diffstat?: string } = {},
 ): void {
-  session.record({ type: "finish", task, outcome, reason, stop: stop?.reason, exitCode, ...results });
+  const owner = session.ownerId;
+  session.record({ type: "finish", task, owner, outcome, reason, stop: stop?.reason, exitCode, ...results });
 }
 
 /** The task's own clock runs from its first start, so that a resume does not reset it. */

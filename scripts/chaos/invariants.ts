@@ -156,9 +156,13 @@ function completionsByName(events: JournalEvent[]): Map<string, number> {
   const names = new Map<string, string>();
   const completions = new Map<string, number>();
   for (const event of events) {
-    if (event.type === "tasks") for (const spec of event.specs) names.set(spec.id, workloadOf(spec));
+    if (event.type === "tasks") {
+      // By owner too, because two commands can pick one id while the journal is deleted.
+      for (const spec of event.specs)
+        names.set(spec.id, workloadOf(spec)).set(`${event.owner} ${spec.id}`, workloadOf(spec));
+    }
     if (event.type !== "finish" || event.outcome !== "completed") continue;
-    const name = names.get(event.task) ?? event.task;
+    const name = names.get(`${event.owner} ${event.task}`) ?? names.get(event.task) ?? event.task;
     if (!completions.has(name)) completions.set(name, event.at);
   }
   return completions;

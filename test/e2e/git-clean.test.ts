@@ -28,6 +28,17 @@ test("the session is written back, with its deadline and its cap", async () => {
   expect(box.processes()).toEqual([]);
 });
 
+test.each([
+  ["joins the session", "s"],
+  ["opens a child session", ""],
+])("a nested command that %s right afterwards is still under the cap", async (_name, session) => {
+  const box = repository({ session: { quota_cap: { spawn_count: 1 } } }).withClaude();
+
+  const { stdout } = await box.spawnAgent(`${CLEAN}; oma agent spawn helper true ${session} --vendor=claude; echo $?`);
+
+  expect(stdout).toBe("123\n");
+});
+
 test("the answer is not lost", async () => {
   const box = repository();
 

@@ -73,3 +73,12 @@ test("a tree stays open until an end without survivors", () => {
     SEEDED,
   );
 });
+
+test("a task is not finished by another command's task of the same id", () => {
+  const definedBy = (owner) => ({ type: "tasks", at: 1, owner, specs: [{ id: "run" }] });
+  const finishedBy = (owner) => ({ type: "finish", at: 2, owner, task: "run", outcome: "completed" });
+  const finishAfter = (last) => fold([definedBy("newcomer"), definedBy("first"), last]).tasks.get("run").finish;
+
+  expect(finishAfter(finishedBy("newcomer"))).toBeUndefined();
+  expect(finishAfter(finishedBy("first"))).toMatchObject({ outcome: "completed" });
+});
