@@ -1,8 +1,10 @@
+import type { Project } from "../config/project";
 import { errorMessage, OmaError } from "../errors";
 import { KEEPER_REUSE_MS } from "../process/keeper-pool";
 import { pollUntil } from "../process/wait";
 import { recordsOfClosing } from "./admission";
 import type { JournalEvent } from "./events";
+import { newHeader } from "./header";
 import { Journal } from "./journal";
 import { reachOfTree, stopRecordedTree } from "./recorded-tree";
 import type { SessionState, TreeRecord } from "./state";
@@ -12,7 +14,7 @@ import { SessionView, type Survivor } from "./view";
 const ELSEWHERE_SLACK_MS = 3000;
 
 /** Closes a session, or stops one task. Resolves once the trees are gone, with what is not. */
-export async function cancel(folder: string, taskId?: string): Promise<Survivor[]> {
+export async function cancel(project: Project, folder: string, taskId?: string): Promise<Survivor[]> {
   // What a task's setup has left running may serve other tasks.
   const isTarget = ({ start, exitedAt }: TreeRecord): boolean =>
     taskId === undefined || (start.task === taskId && exitedAt === undefined);
@@ -22,7 +24,7 @@ export async function cancel(folder: string, taskId?: string): Promise<Survivor[
     if (taskId !== undefined && !journal.state.tasks.has(taskId)) {
       throw new OmaError(`session ${journal.state.header?.id} has no task "${taskId}"`);
     }
-    const failure = await recordCancel(journal, taskId);
+    const failure = await recordCancel(project, journal, taskId);
     if (failure === undefined) return await stopTrees(journal, isTarget);
     // A full or read-only disk is no reason to leave processes running. Their ends cannot be recorded either.
     await stopTrees(journal, isTarget).catch(() => {});
@@ -33,9 +35,14 @@ export async function cancel(folder: string, taskId?: string): Promise<Survivor[
 }
 
 /** Returns why it could not be done. */
-async function recordCancel(journal: Journal, taskId: string | undefined): Promise<string | undefined> {
+async function recordCancel(project: Project, journal: Journal, taskId?: string): Promise<string | undefined> {
+  const record = (): void => {
+    // The command that is opening the session may not have had the lock yet.
+    const header = journal.isNew() ? [newHeader(journal.folder, project, Date.now())] : [];
+    journal.append([...header, ...recordsOfCancel(journal.state, taskId)]);
+  };
   try {
-    await evenIfLockIsStuck(journal, () => journal.append(recordsOfCancel(journal.state, taskId)), BRIEF_PATIENCE_MS);
+    await evenIfLockIsStuck(journal, record, BRIEF_PATIENCE_MS);
     journal.sync();
     return undefined;
   } catch (error) {

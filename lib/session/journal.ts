@@ -84,6 +84,9 @@ export class Journal {
   /** Call it under the lock. */
   append(events: JournalEvent[]): void {
     if (this.access === "read") throw new OmaError(`cannot write ${this.path}: it is read-only`);
+    if (!this.state.header && events.length > 0 && events[0]?.type !== "session") {
+      throw new OmaError(`cannot write ${this.path}: the session has not been opened yet`);
+    }
     try {
       this.#file.append(events);
     } catch (error) {
@@ -102,6 +105,12 @@ export class Journal {
   /** Comes after the first record, so that its presence shows that there was one. */
   createLogFolder(): void {
     createFolder(join(this.folder, LOGS));
+  }
+
+  /** The same after a deletion. It cannot wait, so the journal is written back even if another holds the old file's lock. */
+  restoreLogFolder(): void {
+    if (!this.#readIfInPlace() && this.#moveToFileAtPath()) this.unlock();
+    this.createLogFolder();
   }
 
   sync(): void {

@@ -10,8 +10,8 @@ import { closure } from "./admission";
 import { Clock } from "./clock";
 import { type Resolution, resolveDeadline } from "./deadline";
 import type { JournalEvent } from "./events";
+import { newHeader } from "./header";
 import { isReadOnlyError, Journal } from "./journal";
-import { FORMAT_VERSION } from "./journal-file";
 import { Ancestors, type Inheritance, readInheritance } from "./lineage";
 import { createTemporaryStore, storeOf, userStore } from "./locations";
 import { checkName, newSessionId, randomId } from "./names";
@@ -144,9 +144,8 @@ function recordEntry(
 
   const events: JournalEvent[] = [];
   if (isNew) {
-    const [id, root] = [basename(journal.folder), request.project.root ?? process.cwd()];
     const budget = governs ? { deadline, parent: inheritance.parentFolder } : {};
-    events.push({ type: "session", at, version: FORMAT_VERSION, id, uid: randomId(), root, ...budget });
+    events.push({ ...newHeader(journal.folder, request.project, at), ...budget });
   } else if (storedDeadline && deadline) {
     events.push({ type: "deadline", at, deadline });
   }

@@ -120,7 +120,7 @@ export class Session {
       try {
         if (tries > 1) {
           this.poll();
-          this.parts.journal.createLogFolder();
+          this.parts.journal.restoreLogFolder();
         }
         return create();
       } catch (error) {

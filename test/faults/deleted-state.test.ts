@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { Journal, readSession } from "../../lib/session/journal";
 import { Sandbox } from "../support/sandbox";
 
@@ -38,4 +38,51 @@ test("an agent that deletes the state cannot end its session with a nested comma
 
   expect(await box.status("s")).toMatchObject({ stopReason: null });
   expect(box.journal("s").filter(({ type }) => type === "session")).toHaveLength(2);
+});
+
+test("a log is not made again ahead of the journal, even while another command holds the lock", async () => {
+  const box = new Sandbox();
+  const run = box.start([
+    "run",
+    "--session-id",
+    "s",
+    "--verify",
+    "true",
+    "sh",
+    "-c",
+    "mkfifo go; touch ready; read -r _ <go",
+  ]);
+  await box.until("ready");
+  box.spawn(["flock", box.journalPath("s"), "sh", "-c", "touch locked; sleep 600"]);
+  await box.until("locked");
+
+  await box.sh("rm -r .agents/state; echo >go");
+  await box.until(".agents/state/executions/s/logs");
+
+  expect(box.journal("s")[0]).toMatchObject({ type: "session" });
+  expect(await run.exited).toBe(0);
+});
+
+describe("a journal that was made, but has no first record yet,", () => {
+  const unborn = () => {
+    const box = new Sandbox();
+    box.write(".agents/state/executions/s/journal.jsonl", "");
+    return box;
+  };
+
+  test("is closed by a cancel", async () => {
+    const box = unborn();
+
+    expect((await box.oma(["agent", "cancel", "s"])).code).toBe(0);
+
+    expect((await box.oma(["run", "--session-id", "s", "true"])).code).toBe(130);
+  });
+
+  test("is not damaged by a resume", async () => {
+    const box = unborn();
+
+    expect((await box.oma(["agent", "resume", "s", "--as", "next"])).code).toBe(125);
+
+    expect((await box.oma(["run", "--session-id", "s", "true"])).code).toBe(0);
+  });
 });

@@ -2,7 +2,8 @@ import type { Command } from "commander";
 import { EXIT } from "../../errors";
 import { cancel } from "../../session/cancel";
 import { readSession } from "../../session/journal";
-import { folderOfSession, onRun } from "../command";
+import { findSessionFolder } from "../../session/locations";
+import { onRun, projectOf } from "../command";
 import { describeProcesses } from "../messages";
 import { addReportOptions, type ReportFlags } from "../options";
 import { printJson, say } from "../output";
@@ -16,10 +17,11 @@ export function define(command: Command): void {
 }
 
 async function cancelCommand(flags: ReportFlags, sessionId: string, taskId: string | undefined): Promise<number> {
-  const folder = folderOfSession(flags, sessionId);
+  const project = projectOf(flags);
+  const folder = findSessionFolder(project, sessionId);
   const success =
     taskId === undefined ? `session ${sessionId} is closed, and nothing is left running` : describeEnd(folder, taskId);
-  const survivors = await cancel(folder, taskId);
+  const survivors = await cancel(project, folder, taskId);
   if (flags.json) printJson({ sessionId, taskId: taskId ?? null, survivors });
   say(survivors.length > 0 ? `could not stop ${describeProcesses(survivors)}` : success);
   return survivors.length > 0 ? EXIT.error : EXIT.ok;
