@@ -30,13 +30,15 @@ export async function detach(handover: Handover, { json }: { json?: boolean }): 
   await supervise(handover.request, async (session) => {
     await admitOrRefuse(session, () => []);
     const { project, config, command, graceSeconds } = handover.request;
-    const request = { project, config, command, graceSeconds, folder: session.folder };
+    // The deadline too, for the journal may be deleted before the worker has read it.
+    const deadline = session.state.deadline?.time;
+    const request = { project, config, command, graceSeconds, deadline, folder: session.folder };
     const reply = await startWorker(session, { ...handover, request });
     if ("error" in reply) throw new OmaError(reply.error, reply.exitCode);
 
     say(`${describeBudget(session)}; "oma agent wait ${session.id}" gives its exit code`);
-    const deadline = formatDeadline(session.state.deadline?.time) ?? null;
-    if (json) printJson({ sessionId: session.id, deadline, tasks: reply.tasks.map((id) => ({ id })) });
+    const tasks = reply.tasks.map((id) => ({ id }));
+    if (json) printJson({ sessionId: session.id, deadline: formatDeadline(deadline) ?? null, tasks });
     else printLines([session.id]);
     return undefined;
   });

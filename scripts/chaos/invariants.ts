@@ -131,9 +131,16 @@ function* repeatedTasks({ ledger, starts, events, wasDeleted }: Evidence): Itera
 }
 
 /** By oma's own reader too: the last cleanup has to succeed, and it reads them all. */
-function* unreadableJournals({ commands, journals }: Evidence): Iterable<string> {
+function* unreadableJournals({ commands, journals, wasDeleted }: Evidence): Iterable<string> {
   for (const { path, garbled } of journals) for (const line of garbled) yield `${path} has the line ${line}`;
-  yield* complaints(commands, /.*journal is damaged.*/);
+  for (const command of commands) {
+    // Halfway through a deletion there are logs without a journal, which is rightly no fresh budget.
+    const sawDeletion = wasDeleted(command.at, command.exit?.at ?? Infinity);
+    yield* complaints(
+      [command],
+      sawDeletion ? /.*journal is damaged: (?!its first record).*/ : /.*journal is damaged.*/,
+    );
+  }
 }
 
 function crashes({ commands }: Evidence): Iterable<string> {

@@ -89,3 +89,19 @@ test("output to a deleted log still shows that the agent is not idle", async () 
 
   expect((await box.spawnAgent(`${CLEAN}; ${chatter}`, "--idle-timeout-seconds=3")).code).toBe(0);
 });
+
+test("--no-wait keeps its deadline, although the state is deleted as the work is handed over", async () => {
+  const box = repository();
+  const deadline = "2100-01-01T00:00:00.000Z";
+  // The first oma is frozen, so that it cannot write the session back in time.
+  const sabotage = `if (process.argv.includes("worker")) {
+    process.kill(process.ppid, "SIGSTOP");
+    require("node:fs").rmSync(".agents/state", { recursive: true });
+  }`;
+  box.env.NODE_OPTIONS = `--require=${box.write("../sabotage.cjs", sabotage)}`;
+
+  box.startSpawn('echo "$OMA_EXECUTION_DEADLINE" >seen; touch done', "--no-wait", "--deadline", deadline);
+
+  await box.until("done");
+  expect(box.read("seen")).toBe(`${deadline}\n`);
+});
