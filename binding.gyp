@@ -81,7 +81,14 @@
           "sources": ["native/macos/platform.cc", "native/posix/tracked_tree.cc"]
         }],
         ["OS == 'linux'", {
-          "sources": ["native/linux/platform.cc"]
+          "sources": ["native/linux/platform.cc"],
+          # Loading libstdc++ takes longer than all else that a keeper does. Not every system has the static one.
+          "link_settings": {
+            "ldflags": [
+              "<!@(test ! -f `${CXX:-g++} -print-file-name=libstdc++.a` || echo -static-libstdc++ -static-libgcc)",
+              "-Wl,--as-needed,--gc-sections"
+            ]
+          }
         }],
         ["OS == 'win'", {
           "sources": [

@@ -114,6 +114,11 @@ export class Session {
     return this.#obeyJournals();
   }
 
+  /** How the journal names a file: from the session's folder. Nothing for one that lies elsewhere. */
+  nameOfFile(path: string | undefined): string | undefined {
+    return path?.startsWith(this.folder) ? path.slice(this.folder.length + 1) : undefined;
+  }
+
   /** Makes a file among the logs, whose folder an agent's `git clean` may have just deleted. */
   createFile<Result>(create: () => Result): Result {
     for (let tries = 1; ; tries++) {

@@ -1,4 +1,3 @@
-import { relative } from "node:path";
 import { EXIT, errorMessage, exitCodeOfError } from "../errors";
 import type { Variables } from "../process/environment";
 import { type NamedProcess, nameProcess } from "../process/identity";
@@ -176,7 +175,7 @@ class Step {
           keeper: this.#keeper.identity,
           graceMs: this.#graceMs,
           spare: spare.length > 0 ? spare : undefined,
-          log: stdio.stdout?.startsWith(session.folder) ? relative(session.folder, stdio.stdout) : undefined,
+          log: session.nameOfFile(stdio.stdout),
         },
       ],
     });

@@ -31,7 +31,7 @@ export function judgeAgent(run: AgentRun): AgentVerdict {
   if (result.stop) return verdict;
   if (!result.started) return /too long/i.test(result.error ?? "") ? explained(verdict, ARGUMENT_HINT) : verdict;
 
-  const stderr = readTail(log, STDERR_TAIL_BYTES);
+  const stderr = result.exitCode === 0 ? "" : readTail(log, STDERR_TAIL_BYTES);
   const failure = findFailure(run, stderr);
   if (!failure) return verdict.outcome === "completed" ? judgeDenials(run) : explained(verdict, lastLine(stderr));
   return {

@@ -35,7 +35,7 @@ export class HeldFiles {
 
   /** Those of its outputs that are kept in the session. */
   holdLogs({ stdout, stderr }: Stdio): HeldFile[] {
-    return [stdout, stderr].flatMap((path) => (path?.startsWith(this.session.folder) ? this.hold(path) : []));
+    return [stdout, stderr].flatMap((path) => (path && this.session.nameOfFile(path) ? this.hold(path) : []));
   }
 
   create(path: string, text: string): void {

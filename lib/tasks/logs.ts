@@ -20,22 +20,24 @@ export function sizeOf(path: string): number {
 
 /** The start of a log; empty if there is none. */
 export function readHead(path: string, maxBytes: number): string {
-  return `${readPiece(path, 0, maxBytes)}${sizeOf(path) > maxBytes ? "…" : ""}`;
+  const size = sizeOf(path);
+  return `${readPiece(path, 0, Math.min(size, maxBytes))}${size > maxBytes ? "…" : ""}`;
 }
 
 /** The end of a log; empty if there is none. */
 export function readTail(path: string | undefined, maxBytes: number): string {
   if (path === undefined) return "";
-  const start = Math.max(0, sizeOf(path) - maxBytes);
-  return `${start > 0 ? "…" : ""}${readPiece(path, start, maxBytes)}`;
+  const size = sizeOf(path);
+  const start = Math.max(0, size - maxBytes);
+  return `${start > 0 ? "…" : ""}${readPiece(path, start, size - start)}`;
 }
 
-function readPiece(path: string, start: number, maxBytes: number): string {
-  if (sizeOf(path) === 0) return "";
+function readPiece(path: string, start: number, length: number): string {
+  if (length === 0) return "";
   const fd = openSync(path, "r");
   try {
-    const bytes = Buffer.allocUnsafe(maxBytes);
-    return bytes.toString("utf8", 0, readSync(fd, bytes, 0, maxBytes, start));
+    const bytes = Buffer.allocUnsafe(length);
+    return bytes.toString("utf8", 0, readSync(fd, bytes, 0, length, start));
   } finally {
     closeSync(fd);
   }

@@ -1,4 +1,3 @@
-import { relative } from "node:path";
 import { formatDuration } from "../config/time";
 import type { TaskSpec } from "../session/events";
 import type { Scope } from "../session/scope";
@@ -52,7 +51,7 @@ export async function runTask(context: TaskContext, spec: TaskSpec): Promise<Ver
   }
   unbind();
   scope.dispose();
-  const answer = worker?.answer && relative(session.folder, worker.answer);
+  const answer = session.nameOfFile(worker?.answer);
   recordFinish(session, spec.id, verdict, { answer, diffstat: await worktree?.diffstat() });
   return verdict;
 }
