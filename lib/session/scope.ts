@@ -1,5 +1,5 @@
 import type { Clock } from "./clock";
-import { HEARTBEAT_MS, onHeartbeat } from "./heartbeat";
+import { onHeartbeat, RESTING_HEARTBEAT_MS } from "./heartbeat";
 import type { Stop } from "./stops";
 
 export interface Limit {
@@ -88,6 +88,6 @@ export class Scope {
     clearTimeout(this.#alarm);
     if (this.check() || !this.#limit) return;
     const left = this.#limit.time() - this.#clock.now();
-    if (left < 2 * HEARTBEAT_MS) this.#alarm = setTimeout(() => this.#watchLimit(), left).unref();
+    if (left < 2 * RESTING_HEARTBEAT_MS) this.#alarm = setTimeout(() => this.#watchLimit(), left).unref();
   }
 }

@@ -10,7 +10,7 @@ import { restoreTerminal, saveTerminal } from "../process/terminal";
 import { Tree } from "../process/tree";
 import { nextTurn } from "../process/wait";
 import type { StepKind } from "./events";
-import { onHeartbeat, Slackening } from "./heartbeat";
+import { keepPace, onHeartbeat, Slackening } from "./heartbeat";
 import { randomId } from "./names";
 import type { Scope } from "./scope";
 import type { Session } from "./session";
@@ -19,7 +19,7 @@ import { exitCodeOf, type Stop } from "./stops";
 /** Lets the tail of a pipeline, such as `> >(tee log)`, finish by itself. */
 const SETTLE_MS = 50;
 const MAX_NAMED_PROCESSES = 100;
-const SLOWEST_WAKE_BEATS = 64;
+const SLOWEST_WAKE_BEATS = 32;
 
 export interface StepRequest {
   kind: StepKind;
@@ -204,6 +204,7 @@ class Step {
   #enforceMemoryCap(): void {
     const { maxMemoryMb, scope } = this.request;
     if (maxMemoryMb === undefined) return;
+    keepPace();
     const limit = maxMemoryMb * 2 ** 20;
     const bytes = measureMemory(this.#tree.members(), limit);
     this.#sampledPeak = Math.max(this.#sampledPeak, bytes);

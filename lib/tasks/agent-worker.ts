@@ -19,7 +19,7 @@ import type { Work, Worker } from "./worker";
 
 /** Claude Code stays alive after its result for as long as a background task runs. */
 const EXIT_PATIENCE_MS = 2000;
-const SLOWEST_LOOK_BEATS = 8;
+const SLOWEST_LOOK_BEATS = 4;
 
 /** Does a task's work with an agent CLI, and moves on to the next vendor when one cannot serve. */
 export class AgentWorker implements Worker {

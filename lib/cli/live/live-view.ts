@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { errorMessage } from "../../errors";
 import type { JournalEvent } from "../../session/events";
-import { onHeartbeat } from "../../session/heartbeat";
+import { keepPace, onHeartbeat } from "../../session/heartbeat";
 import type { Journal } from "../../session/journal";
 import type { TaskRecord, TreeRecord } from "../../session/state";
 import { SessionView } from "../../session/view";
@@ -65,6 +65,7 @@ export class LiveView {
   /** Whatever goes wrong here, the tasks must stay supervised. */
   #draw(): void {
     if (this.isClosed) return;
+    keepPace();
     try {
       this.#screen.draw((size) => renderFrame(this.#scene(), size, this.#theme));
     } catch (error) {
