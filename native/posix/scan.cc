@@ -49,8 +49,8 @@ Scan take_scan(uint64_t oldest_start) {
 }
 
 const Scan& shared_scan(uint64_t id) {
-  thread_local std::optional<Scan> latest;
-  thread_local uint64_t latest_id = 0;
+  static thread_local std::optional<Scan> latest;
+  static thread_local uint64_t latest_id = 0;
   if (!latest || id == 0 || id != latest_id) latest = take_scan();
   latest_id = id;
   return *latest;
