@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { type Config, loadConfig } from "../config/config";
 import type { Project } from "../config/project";
 import { formatInstant } from "../config/time";
@@ -8,6 +9,7 @@ import type { Deadline } from "../session/events";
 import { type OpenRequest, openSession } from "../session/open";
 import type { Session } from "../session/session";
 import type { SessionState } from "../session/state";
+import type { SessionView } from "../session/view";
 import { Refusal } from "../tasks/claim";
 import { projectOf } from "./command";
 import { describeProcesses, freshBudgetLine } from "./messages";
@@ -73,7 +75,12 @@ function explainRefusal(refusal: Refusal, { state, parts, isNested }: Session): 
   return isNested ? withDeadline(refusal, parts.resolution.deadline) : withWayForward(refusal, state);
 }
 
-export function withWayForward(refusal: Refusal, state: SessionState): OmaError {
+/** The refusal that admission would give, for a command that has only looked so far. */
+export function refuseIfClosed({ folder, closure: stop, state }: SessionView): void {
+  if (stop) throw withWayForward(new Refusal(basename(folder), stop), state);
+}
+
+function withWayForward(refusal: Refusal, state: SessionState): OmaError {
   const { message, exitCode } = withDeadline(refusal, state.deadline);
   const canGoOn = closure(state, Date.now()) && state.tasks.size > 0;
   const hint = canGoOn ? `\nTo go on with a new budget: ${freshBudgetLine(refusal.sessionId, state)}` : "";

@@ -3,7 +3,7 @@ import { errorCode, errorMessage } from "../errors";
 import { identify, isAlive, type NamedProcess, nameProcess } from "../process/identity";
 import { stopTrees } from "./cancel";
 import { Journal, readSession } from "./journal";
-import { reachOfTree, remainsOf, stopRecordedTree, traceOf } from "./recorded-tree";
+import { reachOfTree, stopRecordedTree, traceOf } from "./recorded-tree";
 import type { TreeRecord } from "./state";
 import { SessionView } from "./view";
 
@@ -77,21 +77,17 @@ function reasonToStop(view: SessionView, tree: TreeRecord): string | undefined {
 
 type Judgement = [NamedProcess, Action, string];
 
-function judge({ state, takenAt }: SessionView, tree: TreeRecord, reason: string | undefined): Judgement[] {
-  const reach = reachOfTree(state, tree);
+function judge(view: SessionView, tree: TreeRecord, reason: string | undefined): Judgement[] {
+  const reach = reachOfTree(view.state, tree);
   const recorded = tree.leader ?? tree.start.keeper;
   const healthy = "its oma command is running";
   if (reach === "ended")
     return [[{ ...recorded, command: "" }, "stale", "recorded in a boot or namespace that has ended"]];
   if (reach === "elsewhere") {
     const elsewhere = "on another host or in another PID namespace; run cleanup there";
-    return remainsOf(state, tree).map((found) => [
-      found,
-      reason ? "unreachable" : "leave",
-      reason ? elsewhere : healthy,
-    ]);
+    return view.remainsOf(tree).map((found) => [found, reason ? "unreachable" : "leave", reason ? elsewhere : healthy]);
   }
-  const members = traceOf(tree, takenAt).members();
+  const members = traceOf(tree, view.takenAt).members();
   const judgements = members.map((member): Judgement => {
     if (member.spared) return [nameProcess(member), "spared", "listed in session.execution.spare"];
     return [nameProcess(member), reason ? "stop" : "leave", reason ?? healthy];

@@ -65,18 +65,22 @@ export function allStores(project: Project): string[] {
   return [...new Set([storeOf(project), userStore(), ...temporary])];
 }
 
+export function holdsSession(folder: string): boolean {
+  return existsSync(join(folder, JOURNAL));
+}
+
 export function sessionFoldersIn(store: string): string[] {
   if (!existsSync(store)) return [];
   return readdirSync(store)
     .map((name) => join(store, name))
-    .filter((folder) => existsSync(join(folder, JOURNAL)));
+    .filter(holdsSession);
 }
 
 export function findSessionFolder(project: Project, id: string): string {
   checkName(id, "session id");
   const folder = allStores(project)
     .map((store) => join(store, id))
-    .find((candidate) => existsSync(join(candidate, JOURNAL)));
+    .find(holdsSession);
   if (!folder) throw new OmaError(`no session "${id}" in ${storeOf(project)}; "oma agent status" lists them`);
   return folder;
 }

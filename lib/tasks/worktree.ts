@@ -122,9 +122,7 @@ export class TaskWorktree {
 
   async #mergeNeeds({ path, repository }: Worktree): Promise<Verdict> {
     for (const branch of this.#neededBranches(repository)) {
-      // Nothing, too, if the user has deleted the branch, as after merging it.
-      const unmerged = await askGit(path, "rev-list", "--max-count=1", `HEAD..refs/heads/${branch}`, "--");
-      const merged = unmerged ? await this.#merge(path, branch) : COMPLETED;
+      const merged = (await lacksCommitsOf(path, branch)) ? await this.#merge(path, branch) : COMPLETED;
       if (merged.outcome !== "completed") return merged;
     }
     return COMPLETED;
@@ -182,12 +180,14 @@ async function findFault({ path, repository }: Worktree): Promise<string | undef
 }
 
 async function findUnfitWork({ path, branch }: Worktree): Promise<string | undefined> {
-  const [conflicts, leftBehind] = await Promise.all([
-    conflictsIn(path),
-    askGit(path, "rev-list", "--max-count=1", `HEAD..refs/heads/${branch}`, "--"),
-  ]);
+  const [conflicts, leftBehind] = await Promise.all([conflictsIn(path), lacksCommitsOf(path, branch)]);
   if (conflicts) return `it left conflicts in ${conflicts}; resolve them in ${path}, and resume`;
   return leftBehind ? `its checkout lacks commits of ${branch}; merge that in ${path}, and resume` : undefined;
+}
+
+/** False, too, if the user has deleted the branch, as after merging it. */
+async function lacksCommitsOf(path: string, branch: string): Promise<boolean> {
+  return Boolean(await askGit(path, "rev-list", "--max-count=1", `HEAD..refs/heads/${branch}`, "--"));
 }
 
 async function conflictsIn(path: string): Promise<string> {

@@ -1,14 +1,12 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
 import { LIMITS } from "../../config/limits";
 import { EXIT, OmaError } from "../../errors";
 import { describeCommand } from "../../process/program";
 import type { TaskSpec } from "../../session/events";
-import { JOURNAL, storeOf } from "../../session/locations";
+import { holdsSession, storeOf } from "../../session/locations";
 import { checkName } from "../../session/names";
 import { viewSession } from "../../session/view";
-import { Refusal } from "../../tasks/claim";
 import type { Draft } from "../../tasks/draft";
 import { DEFAULT_CONCURRENCY, type Job } from "../../tasks/engine";
 import { readInlineTasks } from "../../tasks/inline";
@@ -19,7 +17,7 @@ import { onRun } from "../command";
 import { type AgentFlags, type AttemptFlags, addJobOptions, taskOptionsOf, wholeNumber } from "../options";
 import { printJson, printLines, say } from "../output";
 import { oneLine, table } from "../plain-text";
-import { loadSetting, type Setting, withWayForward } from "../supervise";
+import { loadSetting, refuseIfClosed } from "../supervise";
 
 interface ParallelFlags extends JobFlags, AgentFlags, AttemptFlags {
   inline?: boolean;
@@ -61,19 +59,13 @@ async function parallel(flags: ParallelFlags, words: string[]): Promise<number> 
   const job = await prepareJob(drafts, taskOptionsOf(flags), surroundingsOf(setting, flags.sessionId), defaultId);
   if (!flags.dryRun) return runAgentJob("agent parallel", setting, flags, job, { own: false });
 
-  refuseIfClosed(setting, flags.sessionId ?? process.env.OMA_SESSION_ID);
+  const folder = join(storeOf(setting.project), flags.sessionId ?? process.env.OMA_SESSION_ID ?? "");
+  if (holdsSession(folder)) refuseIfClosed(viewSession(folder));
   for (const notice of job.notices) say(notice);
   if (flags.json)
     printJson({ concurrency: concurrency ?? DEFAULT_CONCURRENCY, setup: job.settings.setup ?? null, tasks: job.specs });
   else printLines(describeJob(job));
   return EXIT.ok;
-}
-
-function refuseIfClosed({ project }: Setting, id = ""): void {
-  const folder = join(storeOf(project), id);
-  if (!existsSync(join(folder, JOURNAL))) return;
-  const { closure, state } = viewSession(folder);
-  if (closure) throw withWayForward(new Refusal(id, closure), state);
 }
 
 function describeJob({ specs, settings: { setup, concurrency = DEFAULT_CONCURRENCY } }: Job): string[] {

@@ -7,7 +7,6 @@ import { checkName } from "../../session/names";
 import type { Session } from "../../session/session";
 import { viewSession } from "../../session/view";
 import { carryOver, checkMovable } from "../../tasks/carry-over";
-import { Refusal } from "../../tasks/claim";
 import { claimUnfinished, forecastResume, lastFailureOf } from "../../tasks/resume";
 import { attemptLimit, type Decision } from "../../tasks/resume-plan";
 import type { History } from "../../tasks/task-run";
@@ -15,7 +14,7 @@ import { type JobFlags, runClaimed, summarise, surroundingsOf } from "../agent-j
 import { onRun } from "../command";
 import { addBudgetOptions, addReportOptions, wholeNumber } from "../options";
 import { printJson, say } from "../output";
-import { loadSetting, openRequest, supervise, withWayForward } from "../supervise";
+import { loadSetting, openRequest, refuseIfClosed, supervise } from "../supervise";
 
 interface ResumeFlags extends JobFlags {
   dryRun?: boolean;
@@ -45,7 +44,7 @@ async function resume(flags: ResumeFlags, id: string): Promise<number> {
   const folder = findSessionFolder(setting.project, id);
   const before = viewSession(folder);
   if (as !== undefined) checkMovable(before, checkName(as, "--as"));
-  else if (before.closure) throw withWayForward(new Refusal(id, before.closure), before.state);
+  else refuseIfClosed(before);
 
   const forecast = forecastResume(before, surroundings, { maxAttempts, freshBudget: as !== undefined });
   for (const notice of forecast.notices) say(notice);

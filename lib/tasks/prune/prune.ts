@@ -4,7 +4,7 @@ import type { Project } from "../../config/project";
 import { errorCode, errorMessage } from "../../errors";
 import type { Worktree } from "../../session/events";
 import { Journal, readSession } from "../../session/journal";
-import { allStores, JOURNAL, sessionFoldersIn, storeOf } from "../../session/locations";
+import { allStores, holdsSession, JOURNAL, sessionFoldersIn, storeOf } from "../../session/locations";
 import type { SessionState } from "../../session/state";
 import { SessionView, viewSession } from "../../session/view";
 import { IN_USE, isBeingJoined, reasonToKeep } from "./reasons";
@@ -88,7 +88,7 @@ class Pruning {
       if (reason) action = "keep";
     } catch (error) {
       // Another prune may have been quicker.
-      if (existsSync(join(folder, JOURNAL))) [action, reason] = ["failed", errorMessage(error)];
+      if (holdsSession(folder)) [action, reason] = ["failed", errorMessage(error)];
     }
     if (reason) this.#keepWhatItNeeds(candidate);
     else this.#deleted.add(folder);
