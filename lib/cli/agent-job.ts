@@ -1,12 +1,12 @@
 // What spawn, parallel, review and resume have in common.
 import type { Config } from "../config/config";
+import { type SessionStatus, sessionStatus } from "../inspect/status";
 import type { Session } from "../session/session";
-import { type SessionStatus, sessionStatus } from "../session/status";
 import { SessionView } from "../session/view";
-import { claimJob, type NewJob } from "../tasks/claim";
-import { exitCodeOfJob, type Job, type RunOptions, runJob } from "../tasks/engine";
-import { Plan } from "../tasks/plan";
-import type { Surroundings } from "../tasks/prepare";
+import { Plan } from "../tasks/input/plan";
+import type { Surroundings } from "../tasks/input/prepare";
+import { assignJob, type NewJob } from "../tasks/run/assignment";
+import { exitCodeOfJob, type Job, type RunOptions, runJob } from "../tasks/run/engine";
 import { printFile } from "./copy-file";
 import { describeBudget } from "./messages";
 import type { BudgetFlags, ReportFlags } from "./options";
@@ -39,8 +39,8 @@ export async function runAgentJob(
 
   let claimed: Job = job;
   const { session, exitCode } = await supervise(request, async (session) => {
-    claimed = await claimJob(session, job);
-    return runClaimed(session, claimed, { config: setting.config, own });
+    claimed = await assignJob(session, job);
+    return runAssigned(session, claimed, { config: setting.config, own });
   });
   const status = summarise(session, claimed);
   const answer = own ? status.tasks[0]?.answer : undefined;
@@ -49,7 +49,7 @@ export async function runAgentJob(
   return exitCode;
 }
 
-export async function runClaimed(
+export async function runAssigned(
   session: Session,
   job: Job,
   options: RunOptions & { config: Config; own: boolean },

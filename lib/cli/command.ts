@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { findProject, type Project } from "../config/project";
-import { findSessionFolder } from "../session/locations";
+import { findSessionFolder } from "../journal/store/locations";
 import type { ProjectFlags } from "./options";
 
 /** What each file in commands/ exports. */

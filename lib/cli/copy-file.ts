@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
-import { sizeOf } from "../tasks/logs";
+import { sizeOf } from "../session/logs";
 import { drained, isBroken, mayBeTerminal, send } from "./output";
 import { plainText } from "./plain-text";
 

@@ -4,12 +4,12 @@ import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { formatDeadline } from "../config/time";
 import { EXIT, errorMessage, exitCodeOfError, OmaError } from "../errors";
-import { LOGS, PRIVATE_FILE } from "../session/locations";
+import { LOGS, PRIVATE_FILE } from "../journal/store/locations";
 import type { OpenRequest } from "../session/open";
 import type { Session } from "../session/session";
-import { admitOrRefuse, claimJob, type NewJob } from "../tasks/claim";
-import type { Job } from "../tasks/engine";
-import { runClaimed, summarise } from "./agent-job";
+import { admitOrRefuse, assignJob, type NewJob } from "../tasks/run/assignment";
+import type { Job } from "../tasks/run/engine";
+import { runAssigned, summarise } from "./agent-job";
 import { describeBudget } from "./messages";
 import { printJson, printLines, say } from "./output";
 import { supervise } from "./supervise";
@@ -48,7 +48,7 @@ export async function detach(handover: Handover, { json }: { json?: boolean }): 
 function startWorker(session: Session, handover: Handover): Promise<Reply> {
   const logPath = join(session.folder, LOGS, `oma-${session.ownerId}.log`);
   const log = openSync(logPath, "a", PRIVATE_FILE);
-  const worker = spawn(process.execPath, [process.argv[1] ?? "", "agent", "worker"], {
+  const worker = spawn(process.execPath, [process.argv[1] ?? "", "agent", "detached"], {
     detached: true,
     stdio: ["ignore", log, log, "ipc"],
     windowsHide: true,
@@ -69,9 +69,9 @@ export async function workDetached(): Promise<number> {
   let claimed: Job | undefined;
   try {
     const { session, exitCode } = await supervise(request, async (session) => {
-      claimed = await claimJob(session, job);
+      claimed = await assignJob(session, job);
       await reply({ tasks: claimed.specs.map(({ id }) => id) });
-      return runClaimed(session, claimed, { config: request.config, own });
+      return runAssigned(session, claimed, { config: request.config, own });
     });
     summarise(session, claimed ?? job);
     return exitCode;

@@ -1,8 +1,8 @@
 // Phrases that several commands use.
 import { formatDuration, formatInstant } from "../config/time";
+import type { SessionStatus, TaskStatus } from "../inspect/status";
+import type { SessionState } from "../journal/state";
 import type { Session } from "../session/session";
-import type { SessionState } from "../session/state";
-import type { SessionStatus, TaskStatus } from "../session/status";
 import { oneLine, plural } from "./plain-text";
 
 const MAX_LISTED = 5;

@@ -4,7 +4,7 @@ import { LIMITS } from "../config/limits";
 import { PERMISSIONS, type Permissions } from "../config/permissions";
 import { checkSeconds, parseDecimal, parseDuration, parseInstant } from "../config/time";
 import { OmaError } from "../errors";
-import type { TaskOptions } from "../tasks/draft";
+import type { TaskOptions } from "../tasks/input/draft";
 
 export interface ProjectFlags {
   projectRoot?: string;

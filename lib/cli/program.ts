@@ -24,7 +24,7 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   "agent cancel": () => import("./commands/cancel"),
   "agent env": () => import("./commands/env"),
   "agent prune": () => import("./commands/prune"),
-  "agent worker": () => import("./commands/worker"),
+  "agent detached": () => import("./commands/detached"),
   cleanup: () => import("./commands/cleanup"),
   doctor: () => import("./commands/doctor"),
   completion: () => import("./commands/completion"),
@@ -59,7 +59,7 @@ export async function createProgram(words: string[]): Promise<Command> {
   for (const [name, load] of named.length > 0 ? named : Object.entries(COMMANDS)) {
     const [first = "", second] = name.split(" ");
     if (second) agent ??= program.command(first).description("run, watch and resume agents");
-    const command = second && agent ? agent.command(second, { hidden: second === "worker" }) : program.command(first);
+    const command = second && agent ? agent.command(second, { hidden: second === "detached" }) : program.command(first);
     (await load()).define(command);
     acceptOutputFlag(name, command);
   }

@@ -1,7 +1,7 @@
 import { formatDuration } from "../config/time";
-import type { EventOf, JournalEvent } from "../session/events";
+import type { JournalRecord, RecordOf } from "../journal/records";
+import type { Stop } from "../journal/stops";
 import type { Session } from "../session/session";
-import type { Stop } from "../session/stops";
 import { describeIncident, ownTaskOf } from "./event-lines";
 import type { LiveView, Subject } from "./live/live-view";
 import { canDrawOn, isInForeground } from "./live/terminal";
@@ -24,7 +24,7 @@ export function showProgress(session: Session): () => void {
   }
   const isLive = (): boolean => canDraw && !live?.isClosed && isInForeground();
 
-  const listener = (event: JournalEvent): void => {
+  const listener = (event: JournalRecord): void => {
     const task = ownTaskOf(event, session);
     if (!task) return;
     const progress = describeProgress(event);
@@ -46,13 +46,13 @@ export function showProgress(session: Session): () => void {
   };
 }
 
-export function describeProgress(event: JournalEvent): string | undefined {
+export function describeProgress(event: JournalRecord): string | undefined {
   if (event.type === "finish") return event.outcome;
   return event.type === "start" && event.step !== "git" ? describeStep(event) : undefined;
 }
 
 /** `attempt 2: claude`. */
-export function describeStep({ attempt, vendor, step }: EventOf<"start">): string {
+export function describeStep({ attempt, vendor, step }: RecordOf<"start">): string {
   return attempt === undefined ? step : `attempt ${attempt}: ${vendor ?? step}`;
 }
 

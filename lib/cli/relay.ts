@@ -1,8 +1,8 @@
+import type { Stop } from "../journal/stops";
 import { atMost, delay, Latch } from "../process/wait";
+import { stderrLogOf } from "../session/logs";
 import type { Session } from "../session/session";
-import type { Stop } from "../session/stops";
-import type { Wiring } from "../tasks/command-worker";
-import { stderrLogOf } from "../tasks/logs";
+import type { Wiring } from "../tasks/run/command-worker";
 import { FileCopier } from "./copy-file";
 import { isBroken, STDERR, STDOUT } from "./output";
 

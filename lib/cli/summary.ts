@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { formatDuration } from "../config/time";
+import type { SessionStatus, TaskStatus } from "../inspect/status";
+import { LOGS } from "../journal/store/locations";
+import type { Usage } from "../journal/usage";
 import { describeCommand } from "../process/program";
-import { LOGS } from "../session/locations";
-import type { SessionStatus, TaskStatus } from "../session/status";
-import type { Usage } from "../session/usage";
+import { readHead, sizeOf, stderrLogOf } from "../session/logs";
 import type { SessionView } from "../session/view";
-import { readHead, sizeOf, stderrLogOf } from "../tasks/logs";
 import { describeRemains, describeSurvivors, freshBudgetLine } from "./messages";
 import { dollars, oneLine, plural, table } from "./plain-text";
 

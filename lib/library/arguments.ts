@@ -6,11 +6,11 @@ import { requireFolder } from "../config/project";
 import { didYouMean } from "../config/spelling";
 import { checkSeconds, parseInstant } from "../config/time";
 import { OmaError } from "../errors";
+import { checkName } from "../journal/names";
+import type { TaskSpec } from "../journal/records";
 import type { Command } from "../process/program";
-import type { TaskSpec } from "../session/events";
-import { checkName } from "../session/names";
 import type { OpenRequest } from "../session/open";
-import { baseSpec } from "../tasks/spec";
+import { baseSpec } from "../tasks/input/spec";
 import type { RunOptions, SessionOptions } from "./types";
 
 /** What an option must be, in words and as a test. */

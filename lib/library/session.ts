@@ -2,18 +2,18 @@ import { resolve } from "node:path";
 import { type Config, loadConfig } from "../config/config";
 import { findProject } from "../config/project";
 import { EXIT, OmaError } from "../errors";
-import type { TaskSpec } from "../session/events";
+import { sessionStatus } from "../inspect/status";
+import type { TaskSpec } from "../journal/records";
+import { exitCodeOf, TASK_CANCELLED } from "../journal/stops";
+import { NULL_DEVICE } from "../session/logs";
 import { openSession as openCore } from "../session/open";
 import type { Session as Core } from "../session/session";
-import { sessionStatus } from "../session/status";
-import { exitCodeOf, TASK_CANCELLED } from "../session/stops";
 import { SessionView } from "../session/view";
-import { unattended } from "../tasks/attempt";
-import { claimJob, Refusal } from "../tasks/claim";
-import type { Wiring } from "../tasks/command-worker";
-import { type Job, runJob } from "../tasks/engine";
-import { NULL_DEVICE } from "../tasks/logs";
-import { stopped, type Verdict } from "../tasks/verdict";
+import { assignJob, Refusal } from "../tasks/run/assignment";
+import { unattended } from "../tasks/run/attempt";
+import type { Wiring } from "../tasks/run/command-worker";
+import { type Job, runJob } from "../tasks/run/engine";
+import { stopped, type Verdict } from "../tasks/run/verdict";
 import { budgetOf, specOf } from "./arguments";
 import type { RunOptions, RunResult, Session, SessionOptions, SessionStatus } from "./types";
 
@@ -93,15 +93,15 @@ class LibrarySession implements Session {
     const stop = this.#core.scope.stop ?? (options.signal?.aborted ? TASK_CANCELLED : undefined);
     if (stop) return resultOf(stopped(stop));
     try {
-      const job = await claimJob(this.#core, { specs: [spec], settings: {}, defaultIds: options.id ? [] : [spec.id] });
-      return await this.#runClaimed(job.specs[0]?.id ?? spec.id, job, options);
+      const job = await assignJob(this.#core, { specs: [spec], settings: {}, defaultIds: options.id ? [] : [spec.id] });
+      return await this.#runAssigned(job.specs[0]?.id ?? spec.id, job, options);
     } catch (error) {
       if (error instanceof Refusal) return resultOf(stopped(error.stop));
       throw error;
     }
   }
 
-  async #runClaimed(id: string, job: Job, { stdio = "log", signal }: RunOptions): Promise<RunResult> {
+  async #runAssigned(id: string, job: Job, { stdio = "log", signal }: RunOptions): Promise<RunResult> {
     const core = this.#core;
     // A task that is run again keeps its history, which is no part of this result.
     const before = core.state.tasks.get(id);

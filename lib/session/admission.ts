@@ -1,7 +1,7 @@
 // Whether work may start. Pure: callers hold the journals' locks.
-import type { JournalEvent } from "./events";
-import type { SessionState } from "./state";
-import { SESSION_CANCELLED, type Stop, TIMEOUT } from "./stops";
+import type { JournalRecord } from "../journal/records";
+import type { SessionState } from "../journal/state";
+import { SESSION_CANCELLED, type Stop, TIMEOUT } from "../journal/stops";
 
 /** Why a session takes no more work. It need not have been recorded: a deadline passes with nobody watching. */
 export function closure(state: SessionState, now: number): Stop | undefined {
@@ -10,7 +10,7 @@ export function closure(state: SessionState, now: number): Stop | undefined {
 }
 
 /** What closes a session now. If its deadline has passed, that came first. */
-export function recordsOfClosing(state: SessionState, at: number): JournalEvent[] {
+export function recordsOfClosing(state: SessionState, at: number): JournalRecord[] {
   return state.stop ? [] : [{ type: "stop", at, reason: closure(state, at) ? "timeout" : "cancelled" }];
 }
 

@@ -1,5 +1,5 @@
 import { formatInstant, secondsToMs } from "../config/time";
-import type { Deadline } from "./events";
+import type { Deadline } from "../journal/records";
 
 export interface DeadlineSources {
   now: number;

@@ -3,10 +3,10 @@ import { basename, dirname, resolve } from "node:path";
 import { LIMITS } from "../config/limits";
 import { parseInstant } from "../config/time";
 import { errorCode, OmaError } from "../errors";
+import { isReadOnlyError, Journal } from "../journal/journal";
+import { storeOf } from "../journal/store/locations";
 import type { Variables } from "../process/environment";
 import { pollUntil } from "../process/wait";
-import { isReadOnlyError, Journal } from "./journal";
-import { storeOf } from "./locations";
 
 const WRITE_BACK_PATIENCE_MS = 2000;
 

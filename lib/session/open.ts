@@ -4,21 +4,21 @@ import type { Config } from "../config/config";
 import type { Project } from "../config/project";
 import { secondsToMs } from "../config/time";
 import { errorMessage, OmaError } from "../errors";
+import { newHeader } from "../journal/header";
+import { isReadOnlyError, Journal } from "../journal/journal";
+import { after, lockIsStuck, whileLocked } from "../journal/lock";
+import { checkName, newSessionId, randomId } from "../journal/names";
+import type { JournalRecord } from "../journal/records";
+import { exitCodeOf } from "../journal/stops";
+import { createTemporaryStore, storeOf, userStore } from "../journal/store/locations";
 import { Environment } from "../process/environment";
 import { ownIdentity, thisHost } from "../process/identity";
 import { closure } from "./admission";
 import { Clock } from "./clock";
 import { type Resolution, resolveDeadline } from "./deadline";
-import type { JournalEvent } from "./events";
-import { newHeader } from "./header";
-import { isReadOnlyError, Journal } from "./journal";
 import { Ancestors, type Inheritance, readInheritance } from "./lineage";
-import { createTemporaryStore, storeOf, userStore } from "./locations";
-import { checkName, newSessionId, randomId } from "./names";
 import { Presence } from "./owner";
 import { Session } from "./session";
-import { exitCodeOf } from "./stops";
-import { after, lockIsStuck, whileLocked } from "./transaction";
 
 const DEFAULT_GRACE_SECONDS = 5;
 const LOCK_PATIENCE_MS = 10_000;
@@ -142,7 +142,7 @@ function recordEntry(
   const governs = inheritance.parentFolder === undefined || (isNew && inheritance.parentFolder !== journal.folder);
   const storedDeadline = governs && deadline !== state.deadline;
 
-  const events: JournalEvent[] = [];
+  const events: JournalRecord[] = [];
   if (isNew) {
     const budget = governs ? { deadline, parent: inheritance.parentFolder } : {};
     events.push({ ...newHeader(journal.folder, request.project, at), ...budget });

@@ -1,11 +1,11 @@
 import { closeSync, openSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode, OmaError } from "../errors";
+import { randomId } from "../journal/names";
+import type { OwnerRecord } from "../journal/state";
+import { createFolder, PRIVATE_FILE } from "../journal/store/locations";
 import { tryLock } from "../process/file-lock";
 import { isAlive, reachOf } from "../process/identity";
-import { createFolder, PRIVATE_FILE } from "./locations";
-import { randomId } from "./names";
-import type { OwnerRecord } from "./state";
 
 function lockPath(folder: string, owner: string): string {
   return join(folder, `${owner}.lock`);

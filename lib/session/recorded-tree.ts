@@ -1,10 +1,11 @@
 // Trees that another command started, known only from the journal.
+
+import type { JournalRecord, StopReason } from "../journal/records";
+import type { SessionState, TreeRecord } from "../journal/state";
 import { type NamedProcess, nameProcess, type Reach, reachOf } from "../process/identity";
 import { stopTree } from "../process/stop";
 import { TracedTree } from "../process/traced-tree";
 import { nextTurn } from "../process/wait";
-import type { JournalEvent, StopReason } from "./events";
-import type { SessionState, TreeRecord } from "./state";
 
 export function reachOfTree(state: SessionState, { start }: TreeRecord): Reach {
   const join = state.owners.get(start.owner)?.join;
@@ -40,7 +41,7 @@ export async function stopRecordedTree(
   state: SessionState,
   tree: TreeRecord,
   stop?: StopReason,
-): Promise<Extract<JournalEvent, { type: "end" }>> {
+): Promise<Extract<JournalRecord, { type: "end" }>> {
   const traced = reachOfTree(state, tree) === "here" ? traceOf(tree) : undefined;
   await nextTurn(); // by when the trees that stop with this one are known too, and can share a scan
   const survivors = traced ? await stopTree(traced, { ms: tree.start.graceMs }) : remainsOf(state, tree);

@@ -1,6 +1,6 @@
+import type { Stop } from "../journal/stops";
 import type { Clock } from "./clock";
 import { onHeartbeat, RESTING_HEARTBEAT_MS } from "./heartbeat";
-import type { Stop } from "./stops";
 
 export interface Limit {
   /** Asked again and again, because a deadline can move earlier. */

@@ -2,29 +2,33 @@ import { rmSync } from "node:fs";
 import { basename } from "node:path";
 import { formatDeadline } from "../config/time";
 import { errorCode, errorMessage } from "../errors";
+import type { Journal } from "../journal/journal";
+import { whileLocked } from "../journal/lock";
+import { Recorder } from "../journal/recorder";
+import type { JournalRecord } from "../journal/records";
+import type { SessionState } from "../journal/state";
+import { SESSION_CANCELLED, type Stop, TASK_CANCELLED, TIMEOUT } from "../journal/stops";
+import type { Usage } from "../journal/usage";
 import type { Environment, Variables } from "../process/environment";
 import type { NamedProcess } from "../process/identity";
 import { KeeperPool } from "../process/keeper-pool";
 import { closure, interruptAgent, refuseAgent } from "./admission";
 import type { Clock } from "./clock";
 import type { Resolution } from "./deadline";
-import type { JournalEvent } from "./events";
 import { onHeartbeat } from "./heartbeat";
-import type { Journal } from "./journal";
 import type { Ancestors, Inheritance } from "./lineage";
 import type { Presence } from "./owner";
-import { Recorder } from "./recorder";
 import { Scope } from "./scope";
-import type { SessionState } from "./state";
-import { SESSION_CANCELLED, type Stop, TASK_CANCELLED, TIMEOUT } from "./stops";
-import { whileLocked } from "./transaction";
-import type { Usage } from "./usage";
 
 /** A deletion that is still under way can undo a try. */
 const CREATION_TRIES = 4;
 
 /** An event without its time. */
-export type Fact = JournalEvent extends infer Event ? (Event extends JournalEvent ? Omit<Event, "at"> : never) : never;
+export type Fact = JournalRecord extends infer Event
+  ? Event extends JournalRecord
+    ? Omit<Event, "at">
+    : never
+  : never;
 
 interface SessionParts {
   journal: Journal;
@@ -205,7 +209,7 @@ export class Session {
       if (cap) return cap;
 
       const at = this.now();
-      const spawn: JournalEvent[] = agent ? [{ type: "spawn", at }] : [];
+      const spawn: JournalRecord[] = agent ? [{ type: "spawn", at }] : [];
       const events = facts(this.state).map((fact) => ({ ...fact, at }));
       // An owner that `facts` found dead may have written its last records without waiting for the lock.
       if (this.state.owners.size > 1 && this.parts.journal.readLatecomers()) return decide();

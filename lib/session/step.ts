@@ -1,4 +1,7 @@
 import { EXIT, errorMessage, exitCodeOfError } from "../errors";
+import { randomId } from "../journal/names";
+import type { StepKind } from "../journal/records";
+import { exitCodeOf, type Stop } from "../journal/stops";
 import type { Variables } from "../process/environment";
 import { type NamedProcess, nameProcess } from "../process/identity";
 import type { Keeper, Sharing } from "../process/keeper";
@@ -9,12 +12,9 @@ import { stopTree } from "../process/stop";
 import { restoreTerminal, saveTerminal } from "../process/terminal";
 import { Tree } from "../process/tree";
 import { nextTurn } from "../process/wait";
-import type { StepKind } from "./events";
 import { keepPace, onHeartbeat, Slackening } from "./heartbeat";
-import { randomId } from "./names";
 import type { Scope } from "./scope";
 import type { Session } from "./session";
-import { exitCodeOf, type Stop } from "./stops";
 
 /** Lets the tail of a pipeline, such as `> >(tee log)`, finish by itself. */
 const SETTLE_MS = 50;

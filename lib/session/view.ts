@@ -1,12 +1,12 @@
+import { type Journal, readSession } from "../journal/journal";
+import type { Outcome } from "../journal/records";
+import type { SessionState, TaskRecord, TreeRecord } from "../journal/state";
+import { outcomeOf, type Stop, TASK_CANCELLED, TIMEOUT } from "../journal/stops";
 import type { NamedProcess } from "../process/identity";
 import { moment } from "../process/scans";
 import { closure } from "./admission";
-import type { Outcome } from "./events";
-import { type Journal, readSession } from "./journal";
 import { isOwnerAlive } from "./owner";
 import { remainsOf } from "./recorded-tree";
-import type { SessionState, TaskRecord, TreeRecord } from "./state";
-import { outcomeOf, type Stop, TASK_CANCELLED, TIMEOUT } from "./stops";
 
 export type TaskState = Outcome | "pending" | "running" | "crashed";
 

@@ -1,6 +1,6 @@
 import { closeSync, createReadStream, existsSync, openSync, writeFileSync } from "node:fs";
+import { PRIVATE_FILE } from "../journal/store/locations";
 import type { Stdio } from "../process/protocol";
-import { PRIVATE_FILE } from "../session/locations";
 import type { Session } from "../session/session";
 
 export interface HeldFile {

@@ -1,10 +1,10 @@
 import { OmaError } from "../errors";
-import { claude } from "./claude";
-import { codex } from "./codex";
+import { claude } from "./claude/adapter";
+import { codex } from "./codex/adapter";
 import { customVendor, takesPromptArgument } from "./custom";
-import { gemini } from "./gemini";
-import { opencode } from "./opencode";
-import { qwen } from "./qwen";
+import { gemini } from "./gemini/adapter";
+import { opencode } from "./opencode/adapter";
+import { qwen } from "./qwen/adapter";
 import type { Vendor } from "./vendor";
 
 type Commands = Readonly<Record<string, readonly string[]>>;

@@ -1,5 +1,5 @@
 import type { Permissions } from "../config/permissions";
-import type { Usage } from "../session/usage";
+import type { Usage } from "../journal/usage";
 
 export interface AgentRequest {
   /** Also on the agent's stdin, unless the launch says that its arguments hold it. */

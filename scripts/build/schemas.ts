@@ -3,7 +3,7 @@ import { type JsonSchema, toJsonSchema } from "@valibot/to-json-schema";
 import type { GenericSchema } from "valibot";
 import { configSchema } from "../../lib/config/config-file";
 import { BOOLEANS } from "../../lib/config/conform";
-import { taskFileSchema } from "../../lib/tasks/task-file";
+import { taskFileSchema } from "../../lib/tasks/input/task-file";
 
 const SCALARS = ["string", "number", "boolean"] as const;
 

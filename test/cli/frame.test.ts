@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { Board } from "../../lib/cli/live/board";
 import { renderFrame } from "../../lib/cli/live/frame";
 import { themeOf } from "../../lib/cli/live/theme";
-import { apply, fold } from "../../lib/session/fold";
+import { apply, fold } from "../../lib/journal/fold";
 
 const words = fc.string({
   unit: fc.constantFrom("a", " b", "漢", "👩‍💻", "e\u0301", "한"),

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { loadConfig } from "../../lib/config/config";
 import { LIMITS } from "../../lib/config/limits";
-import { readTaskFile } from "../../lib/tasks/task-file";
+import { readTaskFile } from "../../lib/tasks/input/task-file";
 import { Sandbox } from "../support/sandbox";
 import { configReader } from "./support";
 

@@ -3,7 +3,7 @@ import Ajv from "ajv";
 import { load } from "js-yaml";
 import { expect, test } from "vitest";
 import { loadConfig } from "../../lib/config/config";
-import { readTaskFile } from "../../lib/tasks/task-file";
+import { readTaskFile } from "../../lib/tasks/input/task-file";
 import { generateSchemas } from "../../scripts/build/schemas";
 import { Sandbox } from "../support/sandbox";
 

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { Journal, readSession } from "../../lib/session/journal";
+import { Journal, readSession } from "../../lib/journal/journal";
 import { Sandbox } from "../support/sandbox";
 
 const HEADER = { type: "session", at: 1, version: 1, id: "s", uid: "u", root: "/" };

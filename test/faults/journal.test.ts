@@ -3,10 +3,10 @@ import { dirname } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { OmaError } from "../../lib/errors";
-import { planCleanup } from "../../lib/session/cleanup";
-import { Journal, readSession } from "../../lib/session/journal";
-import { LineReader } from "../../lib/session/line-reader";
-import { sessionStatus } from "../../lib/session/status";
+import { sessionStatus } from "../../lib/inspect/status";
+import { Journal, readSession } from "../../lib/journal/journal";
+import { LineReader } from "../../lib/journal/line-reader";
+import { surveyCleanup } from "../../lib/recover/cleanup";
 import { SessionView } from "../../lib/session/view";
 import { fakeClaude } from "../support/fake-claude";
 import { Sandbox } from "../support/sandbox";
@@ -85,7 +85,7 @@ test("a writer that saw a torn line does not cut off what has replaced it", asyn
 });
 
 test("cleanup does not mind a session that has just removed itself", () => {
-  expect(planCleanup([new Sandbox().path("gone")])).toEqual({ sessions: [], errors: [] });
+  expect(surveyCleanup([new Sandbox().path("gone")])).toEqual({ sessions: [], errors: [] });
 });
 
 test("a mangled journal is read or refused by name, and what is read can be reported", async () => {

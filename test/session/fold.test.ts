@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { apply, fold } from "../../lib/journal/fold";
+import { emptyState } from "../../lib/journal/state";
 import { closure } from "../../lib/session/admission";
-import { apply, fold } from "../../lib/session/fold";
-import { emptyState } from "../../lib/session/state";
 
 const SEEDED = { seed: 20270102, numRuns: 300 };
 const small = fc.nat(20);

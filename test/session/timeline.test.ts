@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { fold } from "../../lib/session/fold";
-import { sessionReport } from "../../lib/session/report";
-import { divideClock, SPAN_KINDS } from "../../lib/session/timeline";
+import { sessionReport } from "../../lib/inspect/report";
+import { divideClock, SPAN_KINDS } from "../../lib/inspect/timeline";
+import { fold } from "../../lib/journal/fold";
 import { SessionView } from "../../lib/session/view";
 
 /** Times are in seconds. The one command has left, and the deadline is at 100. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { judgeClaim, readClaim } from "../../lib/tasks/completion-claim";
+import { judgeClaim, readClaim } from "../../lib/tasks/manual/claim";
 import { Sandbox } from "../support/sandbox";
 
 const read = (claim) => readClaim(new Sandbox().write("claim.json", claim));

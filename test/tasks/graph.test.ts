@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findCycle, inDependencyOrder, runGraph } from "../../lib/tasks/graph";
-import { findGraphFault } from "../../lib/tasks/graph-faults";
+import { findCycle, inDependencyOrder, runGraph } from "../../lib/tasks/input/graph";
+import { findGraphFault } from "../../lib/tasks/input/graph-faults";
 
 const SEEDED = { seed: 7 };
 

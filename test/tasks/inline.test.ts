@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseInlineTask } from "../../lib/tasks/inline";
+import { parseInlineTask } from "../../lib/tasks/input/inline";
 import { SEEDED } from "../config/support";
 
 test.each([

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { judgeClaim } from "../../lib/tasks/completion-claim";
+import { judgeClaim } from "../../lib/tasks/manual/claim";
 
 const workspace = resolve("project");
 const ran = (name, changes = {}) => ({ command: [name], cwd: workspace, exitCode: 0, fingerprint: "now", ...changes });

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Plan } from "../../lib/tasks/plan";
+import { Plan } from "../../lib/tasks/input/plan";
 import { SEEDED } from "../config/support";
 import { Sandbox } from "../support/sandbox";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readPrompt } from "../../lib/tasks/prompt";
+import { readPrompt } from "../../lib/tasks/input/prompt";
 import { Sandbox } from "../support/sandbox";
 
 test("a file is read from the first folder that has it, without its BOM", () => {

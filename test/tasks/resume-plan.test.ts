@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { fold } from "../../lib/session/fold";
+import { fold } from "../../lib/journal/fold";
 import { SessionView } from "../../lib/session/view";
-import { planResume } from "../../lib/tasks/resume-plan";
+import { decideResume } from "../../lib/tasks/resume/decisions";
 
 const NOW = 10_000;
 
@@ -15,7 +15,7 @@ const ended = (task, outcome, attempts = 1) => [
 function plan(tasks, events, rules = {}) {
   const specs = tasks.map((task) => ({ prompt: "work", workspace: ".", ...task }));
   const state = fold([{ type: "tasks", settings: {}, specs }, ...events].map((event) => ({ ...event, at: 0 })));
-  return planResume(new SessionView("unused", state, NOW), specs, rules).map(({ status }) => status);
+  return decideResume(new SessionView("unused", state, NOW), specs, rules).map(({ status }) => status);
 }
 
 test.each([

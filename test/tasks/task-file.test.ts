@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { dump } from "js-yaml";
 import { expect, test } from "vitest";
-import { readTaskFile } from "../../lib/tasks/task-file";
+import { readTaskFile } from "../../lib/tasks/input/task-file";
 import { SEEDED } from "../config/support";
 import { Sandbox } from "../support/sandbox";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { NO_USAGE } from "../../lib/session/usage";
+import { NO_USAGE } from "../../lib/journal/usage";
 import { captured, capturesOf, feed, read, VENDORS, vendor } from "./support";
 
 const RUNS = { seed: 1, numRuns: 300 };

@@ -2,7 +2,7 @@
 // A run there is a tool call (110 tokens) and an answer (277).
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { NO_USAGE } from "../../lib/session/usage";
+import { NO_USAGE } from "../../lib/journal/usage";
 import { findVendor } from "../../lib/vendors/registry";
 
 const STREAMS = join(__dirname, "streams");

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { NO_USAGE } from "../../lib/session/usage";
+import { NO_USAGE } from "../../lib/journal/usage";
 import { captured, feed, last, RUN_TOKENS, read, tokenCounts, VENDORS, vendor } from "./support";
 
 const charged = (tokens) => ({ tokens, costUsd: 0 });

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { formatDeadline } from "../../config/time";
 import { EXIT } from "../../errors";
-import { checkName } from "../../session/names";
-import { beginRun, claimPathOf } from "../../tasks/begun";
-import { noteUnplanned } from "../../tasks/pitfalls";
-import { specFromPlan } from "../../tasks/prepare";
+import { checkName } from "../../journal/names";
+import { noteUnplanned } from "../../tasks/input/pitfalls";
+import { specFromPlan } from "../../tasks/input/prepare";
+import { beginRun, claimPathOf } from "../../tasks/manual/begun";
 import { type JobFlags, surroundingsOf } from "../agent-job";
 import { onRun } from "../command";
 import { describeBudget } from "../messages";

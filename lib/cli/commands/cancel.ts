@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { EXIT } from "../../errors";
-import { cancel } from "../../session/cancel";
-import { readSession } from "../../session/journal";
-import { findSessionFolder } from "../../session/locations";
+import { readSession } from "../../journal/journal";
+import { findSessionFolder } from "../../journal/store/locations";
+import { cancel } from "../../recover/cancel";
 import { onRun, projectOf } from "../command";
 import { describeProcesses } from "../messages";
 import { addReportOptions, type ReportFlags } from "../options";

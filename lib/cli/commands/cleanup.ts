@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { EXIT } from "../../errors";
-import { type CleanupPlan, carryOutCleanup, type Finding, planCleanup } from "../../session/cleanup";
-import { allStores, sessionFoldersIn } from "../../session/locations";
+import { allStores, sessionFoldersIn } from "../../journal/store/locations";
+import { type CleanupSurvey, carryOutCleanup, type Finding, surveyCleanup } from "../../recover/cleanup";
 import { onRun, projectOf } from "../command";
 import { confirm } from "../confirm";
 import { addReportOptions, type ReportFlags } from "../options";
@@ -22,26 +22,26 @@ export function define(command: Command): void {
 }
 
 async function cleanup(flags: CleanupFlags): Promise<number> {
-  const plan = planCleanup(allStores(projectOf(flags)).flatMap(sessionFoldersIn));
+  const survey = surveyCleanup(allStores(projectOf(flags)).flatMap(sessionFoldersIn));
   if (!flags.dryRun) {
-    const doomed = findingsOf(plan).filter(({ action }) => action === "stop");
+    const doomed = findingsOf(survey).filter(({ action }) => action === "stop");
     const question = [...tabulate(doomed), `Stop ${plural(doomed.length, "process")}?`];
     if (doomed.length > 0 && !flags.yes && !(await confirm(question))) return EXIT.failed;
-    await carryOutCleanup(plan);
+    await carryOutCleanup(survey);
   }
 
-  const processes = findingsOf(plan);
-  if (flags.json) printJson({ dryRun: flags.dryRun === true, processes, errors: plan.errors });
+  const processes = findingsOf(survey);
+  if (flags.json) printJson({ dryRun: flags.dryRun === true, processes, errors: survey.errors });
   else if (processes.length > 0) printLines(tabulate(processes));
   else say("nothing is left running");
-  for (const error of plan.errors) say(error);
+  for (const error of survey.errors) say(error);
   const isUnconfirmed =
     !flags.dryRun && processes.some(({ action }) => action === "survived" || action === "unreachable");
-  return isUnconfirmed || plan.errors.length > 0 ? EXIT.error : EXIT.ok;
+  return isUnconfirmed || survey.errors.length > 0 ? EXIT.error : EXIT.ok;
 }
 
-function findingsOf(plan: CleanupPlan): Finding[] {
-  return plan.sessions.flatMap(({ findings }) => findings);
+function findingsOf(survey: CleanupSurvey): Finding[] {
+  return survey.sessions.flatMap(({ findings }) => findings);
 }
 
 function tabulate(findings: Finding[]): string[] {

@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
 import { formatInstant } from "../../config/time";
 import { EXIT, OmaError } from "../../errors";
-import { findSessionFolder } from "../../session/locations";
+import { exitCodeOf } from "../../journal/stops";
+import { findSessionFolder } from "../../journal/store/locations";
 import type { OpenRequest } from "../../session/open";
 import type { Session } from "../../session/session";
-import { exitCodeOf } from "../../session/stops";
 import { onRun } from "../command";
 import { describeBudget } from "../messages";
 import { addBudgetOptions, addReportOptions, type BudgetFlags, type ReportFlags } from "../options";

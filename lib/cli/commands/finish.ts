@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { findSessionFolder } from "../../session/locations";
-import { findRun, finishRun, sessionOfRun } from "../../tasks/begun";
-import { readClaim } from "../../tasks/completion-claim";
+import { findSessionFolder } from "../../journal/store/locations";
+import { findRun, finishRun, sessionOfRun } from "../../tasks/manual/begun";
+import { readClaim } from "../../tasks/manual/claim";
 import { onRun } from "../command";
 import { addReportOptions, type ReportFlags } from "../options";
 import { printJson } from "../output";

@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
 import { didYouMean } from "../../config/spelling";
 import { EXIT, OmaError } from "../../errors";
+import { isBusy } from "../../inspect/wait";
+import { Journal } from "../../journal/journal";
 import { delay } from "../../process/wait";
-import { Journal } from "../../session/journal";
 import { type SessionView, viewJournal } from "../../session/view";
-import { isBusy } from "../../session/wait";
 import { folderOfSession, onRun } from "../command";
 import { JsonFormat, RawFormat, TextFormat } from "../logs/formats";
 import { LogPrinter } from "../logs/log-printer";

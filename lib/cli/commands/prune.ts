@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { checkSeconds, parseDecimal, parseDuration, secondsToMs } from "../../config/time";
 import { EXIT } from "../../errors";
-import { type Disposal, pruneSessions } from "../../tasks/prune/prune";
-import { TOO_RECENT } from "../../tasks/prune/reasons";
+import { type Disposal, pruneSessions } from "../../recover/prune/prune";
+import { TOO_RECENT } from "../../recover/prune/reasons";
 import { onRun, projectOf } from "../command";
 import { addReportOptions, type ReportFlags } from "../options";
 import { printJson, printLines, say } from "../output";

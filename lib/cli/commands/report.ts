@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { EXIT, errorMessage, OmaError } from "../../errors";
-import { PRIVATE_FILE } from "../../session/locations";
-import { sessionReport } from "../../session/report";
+import { sessionReport } from "../../inspect/report";
+import { PRIVATE_FILE } from "../../journal/store/locations";
 import { viewSession } from "../../session/view";
 import { folderOfSession, onRun } from "../command";
 import { addReportOptions, type ReportFlags } from "../options";

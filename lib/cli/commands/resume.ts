@@ -1,16 +1,16 @@
 import type { Command } from "commander";
 import { LIMITS } from "../../config/limits";
 import { EXIT } from "../../errors";
-import type { TaskSpec } from "../../session/events";
-import { findSessionFolder } from "../../session/locations";
-import { checkName } from "../../session/names";
+import { checkName } from "../../journal/names";
+import type { TaskSpec } from "../../journal/records";
+import { findSessionFolder } from "../../journal/store/locations";
 import type { Session } from "../../session/session";
 import { viewSession } from "../../session/view";
-import { carryOver, checkMovable } from "../../tasks/carry-over";
-import { claimUnfinished, forecastResume, lastFailureOf } from "../../tasks/resume";
-import { attemptLimit, type Decision } from "../../tasks/resume-plan";
-import type { History } from "../../tasks/task-run";
-import { type JobFlags, runClaimed, summarise, surroundingsOf } from "../agent-job";
+import { carryOver, checkMovable } from "../../tasks/resume/carry-over";
+import { attemptLimit, type Decision } from "../../tasks/resume/decisions";
+import { assignUnfinished, forecastResume, lastFailureOf } from "../../tasks/resume/resume";
+import type { History } from "../../tasks/run/task-run";
+import { type JobFlags, runAssigned, summarise, surroundingsOf } from "../agent-job";
 import { onRun } from "../command";
 import { addBudgetOptions, addReportOptions, wholeNumber } from "../options";
 import { printJson, say } from "../output";
@@ -61,11 +61,11 @@ async function resume(flags: ResumeFlags, id: string): Promise<number> {
   });
   const { session, exitCode } = await supervise(request, async (session) => {
     if (as !== undefined) await carryOver(folder, session, surroundings);
-    const claimed = await claimUnfinished(session, surroundings, flags);
+    const claimed = await assignUnfinished(session, surroundings, flags);
     decisions = claimed.decisions;
     const heldBack = decisions.filter(isHeldBack);
     for (const { spec, status, reason } of heldBack) say(`[${spec.id}] ${status}: ${reason}`);
-    const exitCode = await runClaimed(session, claimed.job, { config: setting.config, own: false, historyOf });
+    const exitCode = await runAssigned(session, claimed.job, { config: setting.config, own: false, historyOf });
     return exitCode === EXIT.ok && heldBack.length > 0 ? EXIT.failed : exitCode;
   });
   report(session, decisions, exitCode);

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { requireFolder } from "../../config/project";
-import { Plan } from "../../tasks/plan";
-import { prepareJob } from "../../tasks/prepare";
-import { readPrompt } from "../../tasks/prompt";
-import { prepareReview } from "../../tasks/review";
+import { prepareReview } from "../../tasks/git/review";
+import { Plan } from "../../tasks/input/plan";
+import { prepareJob } from "../../tasks/input/prepare";
+import { readPrompt } from "../../tasks/input/prompt";
 import { type JobFlags, runAgentJob } from "../agent-job";
 import { onRun } from "../command";
 import {

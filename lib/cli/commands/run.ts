@@ -1,14 +1,14 @@
 import type { Command } from "commander";
+import { exitCodeOf } from "../../journal/stops";
 import type { Sharing } from "../../process/keeper";
 import { resolveCommand } from "../../process/program";
 import { foregroundSharing } from "../../process/terminal";
+import { readTail } from "../../session/logs";
 import type { Session } from "../../session/session";
-import { exitCodeOf } from "../../session/stops";
-import { claimJob } from "../../tasks/claim";
-import { exitCodeOfJob, runJob } from "../../tasks/engine";
-import { readTail } from "../../tasks/logs";
-import { baseSpec } from "../../tasks/spec";
-import type { Verdict } from "../../tasks/verdict";
+import { baseSpec } from "../../tasks/input/spec";
+import { assignJob } from "../../tasks/run/assignment";
+import { exitCodeOfJob, runJob } from "../../tasks/run/engine";
+import type { Verdict } from "../../tasks/run/verdict";
 import { onRun } from "../command";
 import { describeIncident, ownTaskOf } from "../event-lines";
 import {
@@ -49,7 +49,7 @@ async function run(flags: BudgetFlags & AttemptFlags, argv: string[]): Promise<n
   let explanation: string[] = [];
   const { exitCode } = await supervise(request, async (session) => {
     reportIncidents(session);
-    const job = await claimJob(session, { specs: [spec], settings: {}, defaultIds: [spec.id] });
+    const job = await assignJob(session, { specs: [spec], settings: {}, defaultIds: [spec.id] });
     const relay = spec.idleMs ? new (await import("../relay")).Relay(session) : undefined;
     const wiring = { sharing: unlessEmpty(sharing), stdio: relay?.stdio ?? (() => ({})) };
     const verdicts = await runJob(session, job, { config, wiring });

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { readStandardInput } from "../../config/text-file";
 import { OmaError } from "../../errors";
-import type { Draft } from "../../tasks/draft";
-import { prepareJob } from "../../tasks/prepare";
+import type { Draft } from "../../tasks/input/draft";
+import { prepareJob } from "../../tasks/input/prepare";
 import { type JobFlags, runAgentJob, surroundingsOf } from "../agent-job";
 import { onRun } from "../command";
 import { unshield } from "../dashed-text";

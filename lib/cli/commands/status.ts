@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import { formatDuration } from "../../config/time";
 import { EXIT, errorMessage, OmaError } from "../../errors";
-import { sessionFoldersIn, storeOf } from "../../session/locations";
-import { goesBy, type SessionStatus, sessionStatus } from "../../session/status";
+import { goesBy, type SessionStatus, sessionStatus } from "../../inspect/status";
+import { sessionFoldersIn, storeOf } from "../../journal/store/locations";
 import { viewSession } from "../../session/view";
 import { folderOfSession, onRun, projectOf } from "../command";
 import { addReportOptions, type ReportFlags } from "../options";

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { formatInstant } from "../../config/time";
 import { EXIT, OmaError } from "../../errors";
-import { findSessionFolder } from "../../session/locations";
-import { findRun, type RecordedCheck, sessionOfRun, verifyRun } from "../../tasks/begun";
+import { findSessionFolder } from "../../journal/store/locations";
+import { findRun, type RecordedCheck, sessionOfRun, verifyRun } from "../../tasks/manual/begun";
 import type { JobFlags } from "../agent-job";
 import { onRun } from "../command";
 import { printFile } from "../copy-file";

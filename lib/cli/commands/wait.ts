@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { sessionStatus } from "../../session/status";
-import { exitCodeOfSession, waitForSession } from "../../session/wait";
+import { sessionStatus } from "../../inspect/status";
+import { exitCodeOfSession, waitForSession } from "../../inspect/wait";
 import { folderOfSession, onRun } from "../command";
 import { addReportOptions, type ReportFlags } from "../options";
 import { printJson, printLines, STDERR } from "../output";

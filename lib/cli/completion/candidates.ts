@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import type { Command, Option } from "commander";
 import { findProject } from "../../config/project";
-import { sessionFoldersIn, storeOf } from "../../session/locations";
-import { faultInName } from "../../session/names";
+import { faultInName } from "../../journal/names";
+import { sessionFoldersIn, storeOf } from "../../journal/store/locations";
 import { BUILT_IN_VENDORS } from "../../vendors/registry";
 
 export interface Candidate {

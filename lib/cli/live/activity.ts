@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { formatDuration } from "../../config/time";
-import type { TreeRecord } from "../../session/state";
-import { stderrLogOf } from "../../tasks/logs";
+import type { TreeRecord } from "../../journal/state";
+import { stderrLogOf } from "../../session/logs";
 import { type Entry, StepLog } from "../logs/step-log";
 import { oneLine } from "../plain-text";
 

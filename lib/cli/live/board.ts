@@ -1,5 +1,5 @@
-import type { JournalEvent } from "../../session/events";
-import type { SessionState, TaskRecord } from "../../session/state";
+import type { JournalRecord } from "../../journal/records";
+import type { SessionState, TaskRecord } from "../../journal/state";
 import type { SessionView, TaskState } from "../../session/view";
 import { taskOf } from "../event-lines";
 
@@ -37,7 +37,7 @@ export class Board {
     return this.#places.size;
   }
 
-  hear(event: JournalEvent, state: SessionState): void {
+  hear(event: JournalRecord, state: SessionState): void {
     if (event.type === "tasks") for (const { id } of event.specs) this.#changed.add(id);
     if (event.type === "claim") for (const id of event.tasks) this.#changed.add(id);
     const id = taskOf(event, state);

@@ -1,6 +1,6 @@
 // What the live view looks like. Pure: the same scene and size give the same lines.
 import { formatDuration } from "../../config/time";
-import type { Usage } from "../../session/usage";
+import type { Usage } from "../../journal/usage";
 import type { TaskState } from "../../session/view";
 import { compactCount, dollars } from "../plain-text";
 import { type Group, groupOf } from "./board";

@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import { errorMessage } from "../../errors";
-import type { JournalEvent } from "../../session/events";
+import type { Journal } from "../../journal/journal";
+import type { JournalRecord } from "../../journal/records";
+import type { TaskRecord, TreeRecord } from "../../journal/state";
 import { keepPace, onHeartbeat } from "../../session/heartbeat";
-import type { Journal } from "../../session/journal";
-import type { TaskRecord, TreeRecord } from "../../session/state";
 import { SessionView } from "../../session/view";
 import { say } from "../output";
 import { oneLine } from "../plain-text";
@@ -60,7 +60,7 @@ export class LiveView {
     this.#screen.close();
   }
 
-  readonly #hear = (event: JournalEvent): void => this.#board.hear(event, this.subject.journal.state);
+  readonly #hear = (event: JournalRecord): void => this.#board.hear(event, this.subject.journal.state);
 
   /** Whatever goes wrong here, the tasks must stay supervised. */
   #draw(): void {

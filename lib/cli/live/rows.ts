@@ -1,5 +1,5 @@
 import { formatDuration } from "../../config/time";
-import type { TaskRecord, TreeRecord } from "../../session/state";
+import type { TaskRecord, TreeRecord } from "../../journal/state";
 import type { SessionView, TaskState } from "../../session/view";
 import { compactCount, oneLine } from "../plain-text";
 import { Activity } from "./activity";

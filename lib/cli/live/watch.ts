@@ -1,12 +1,12 @@
 // `oma agent status --watch`: another command's work, as it happens.
 import { basename } from "node:path";
+import { goesBy } from "../../inspect/status";
+import { isBusy } from "../../inspect/wait";
+import { Journal } from "../../journal/journal";
+import type { TaskRecord } from "../../journal/state";
 import { delay } from "../../process/wait";
 import { HEARTBEAT_MS } from "../../session/heartbeat";
-import { Journal } from "../../session/journal";
-import type { TaskRecord } from "../../session/state";
-import { goesBy } from "../../session/status";
 import { viewJournal } from "../../session/view";
-import { isBusy } from "../../session/wait";
 import { describeIncident, taskOf } from "../event-lines";
 import { isBroken, printLines, STDOUT } from "../output";
 import { describeProgress } from "../progress";

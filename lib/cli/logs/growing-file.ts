@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { errorCode } from "../../errors";
-import { sizeOf } from "../../tasks/logs";
+import { sizeOf } from "../../session/logs";
 
 const NEWLINE = 0x0a;
 const PIECE_BYTES = 64 * 1024;

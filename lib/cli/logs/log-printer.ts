@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import type { SessionState, TreeRecord } from "../../session/state";
-import { sizeOf } from "../../tasks/logs";
+import type { SessionState, TreeRecord } from "../../journal/state";
+import { sizeOf } from "../../session/logs";
 import { drained, isBroken, STDOUT } from "../output";
 import type { Layout, LogFormat } from "./formats";
 import { StepLog } from "./step-log";

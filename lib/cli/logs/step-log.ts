@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { LIMITS, mebibytes } from "../../config/limits";
-import { NO_USAGE } from "../../session/usage";
-import { stderrLogOf } from "../../tasks/logs";
+import { NO_USAGE } from "../../journal/usage";
+import { stderrLogOf } from "../../session/logs";
 import { BUILT_IN_VENDORS } from "../../vendors/registry";
 import type { AgentEvent, StreamReader } from "../../vendors/vendor";
 import { GrowingFile, type Piece } from "./growing-file";

@@ -1,4 +1,4 @@
-import type { SessionReport } from "../../session/report";
+import type { SessionReport } from "../../inspect/report";
 
 /** Beyond this many times the work's own length, a deadline is left off the chart. */
 const FARTHEST_DEADLINE = 4;

@@ -1,5 +1,5 @@
 // The report as one page that needs no script and no network.
-import type { SessionReport } from "../../session/report";
+import type { SessionReport } from "../../inspect/report";
 import { compactCount, dollars } from "../plain-text";
 import { describeTally } from "../summary";
 import { html, type Markup } from "./markup";

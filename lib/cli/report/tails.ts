@@ -1,5 +1,5 @@
-import type { SessionReport, StepReport } from "../../session/report";
-import { sizeOf } from "../../tasks/logs";
+import type { SessionReport, StepReport } from "../../inspect/report";
+import { sizeOf } from "../../session/logs";
 import { readable } from "../logs/readable";
 import { StepLog } from "../logs/step-log";
 import { byInterest } from "./wording";

@@ -1,4 +1,4 @@
-import type { SessionReport, StepReport, TaskReport } from "../../session/report";
+import type { SessionReport, StepReport, TaskReport } from "../../inspect/report";
 import { describeSurvivors } from "../messages";
 import { compactCount, plural, table } from "../plain-text";
 import { describeTally, describeUsage } from "../summary";

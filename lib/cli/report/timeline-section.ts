@@ -1,4 +1,4 @@
-import type { SessionReport, StepReport, TaskReport } from "../../session/report";
+import type { SessionReport, StepReport, TaskReport } from "../../inspect/report";
 import { groupOf } from "../live/board";
 import { plural } from "../plain-text";
 import { describeUsage } from "../summary";

@@ -1,6 +1,6 @@
 // What the text and the page say alike.
 import { formatDuration } from "../../config/time";
-import type { SessionReport, StepReport, TaskReport, TimeShare } from "../../session/report";
+import type { SessionReport, StepReport, TaskReport, TimeShare } from "../../inspect/report";
 import { describeRemains } from "../messages";
 import { oneLine } from "../plain-text";
 

@@ -1,0 +1,108 @@
+// The shape of `oma agent status --json`. Times are ISO 8601, and what is absent is null.
+import { basename, resolve } from "node:path";
+import { formatInstant } from "../config/time";
+import type { StepKind, StopReason, Worktree } from "../journal/records";
+import type { TaskRecord } from "../journal/state";
+import type { Usage } from "../journal/usage";
+import type { NamedProcess } from "../process/identity";
+import type { SessionView, Survivor, TaskState } from "../session/view";
+
+export interface SessionStatus {
+  sessionId: string;
+  folder: string;
+  startedAt: string | null;
+  deadline: string | null;
+  deadlineSource: string | null;
+  stopReason: StopReason | null;
+  /** Whether any command is at work in it. */
+  running: boolean;
+  spawns: number;
+  usage: Usage;
+  survivors: Survivor[];
+  tasks: TaskStatus[];
+}
+
+export interface TaskStatus {
+  id: string;
+  agent: string | null;
+  vendor: string | null;
+  state: TaskState;
+  reason: string | null;
+  stopReason: StopReason | null;
+  attempts: number;
+  exitCode: number | null;
+  /** The latest. */
+  step: StepKind | null;
+  startedAt: string | null;
+  finishedAt: string | null;
+  usage: Usage;
+  cpuSeconds: number;
+  peakMemoryMb: number;
+  /** Of the latest step. */
+  log: string | null;
+  answer: string | null;
+  worktree: (Worktree & { diffstat: string | null }) | null;
+  /** Left behind by a command that had exited, and stopped. */
+  leftovers: NamedProcess[];
+  spared: NamedProcess[];
+}
+
+export function sessionStatus(view: SessionView, taskIds = [...view.state.tasks.keys()]): SessionStatus {
+  const { state, folder } = view;
+  return {
+    sessionId: basename(folder),
+    folder,
+    startedAt: instant(state.header?.at),
+    deadline: instant(state.deadline?.time),
+    deadlineSource: state.deadline?.source ?? null,
+    stopReason: view.closure?.reason ?? (state.capped ? "quota" : null),
+    running: view.liveOwners().length > 0,
+    spawns: state.spawns,
+    usage: state.usage,
+    survivors: view.survivors(),
+    tasks: taskIds.flatMap((id) => state.tasks.get(id) ?? []).map((task) => taskStatus(view, task)),
+  };
+}
+
+function taskStatus(view: SessionView, task: TaskRecord): TaskStatus {
+  const { spec, finish, trees, worktree } = task;
+  const state = view.stateOf(task);
+  const latest = trees.findLast(({ start }) => start.step !== "git" || finish?.outcome !== "completed")?.start;
+  const ends = trees.flatMap(({ end }) => end ?? []);
+  const expiry = !finish && state !== "running" && state !== "crashed" ? view.stopOf(task) : undefined;
+  const inFolder = (path?: string): string | null => (path === undefined ? null : resolve(view.folder, path));
+  return {
+    id: spec.id,
+    agent: spec.agent ?? null,
+    vendor: trees.findLast(({ start }) => start.vendor)?.start.vendor ?? spec.vendors?.[0] ?? null,
+    state,
+    reason: finish?.reason ?? expiry?.detail ?? (state === "crashed" ? "its oma command died" : null),
+    stopReason: finish?.stop ?? expiry?.reason ?? null,
+    attempts: task.attempts,
+    exitCode: finish?.exitCode ?? null,
+    step: latest?.step ?? null,
+    startedAt: instant(task.startedAt),
+    finishedAt: instant(finish?.at),
+    usage: task.usage,
+    cpuSeconds: ends.reduce((sum, end) => sum + (end.cpuMs ?? 0), 0) / 1000,
+    peakMemoryMb: toMegabytes(ends.reduce((peak, end) => Math.max(peak, end.peakBytes ?? 0), 0)),
+    log: inFolder(latest?.log),
+    answer: inFolder(finish?.answer),
+    worktree: worktree ? { ...worktree, diffstat: finish?.diffstat ?? null } : null,
+    leftovers: ends.flatMap((end) => end.leftovers ?? []),
+    spared: ends.flatMap((end) => end.spared ?? []),
+  };
+}
+
+function instant(time: number | undefined): string | null {
+  return time === undefined ? null : formatInstant(time);
+}
+
+export function toMegabytes(bytes: number): number {
+  return Math.ceil(bytes / 2 ** 20);
+}
+
+/** On a command line, a task goes by its id or by its agent. */
+export function goesBy(name: string, { id, agent }: { id: string; agent?: string | null }): boolean {
+  return id === name || agent === name;
+}

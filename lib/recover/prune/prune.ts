@@ -1,0 +1,163 @@
+import { existsSync, readdirSync, rmdirSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { Project } from "../../config/project";
+import { errorCode, errorMessage } from "../../errors";
+import { Journal, readSession } from "../../journal/journal";
+import type { Worktree } from "../../journal/records";
+import type { SessionState } from "../../journal/state";
+import { allStores, holdsSession, JOURNAL, sessionFoldersIn, storeOf } from "../../journal/store/locations";
+import { SessionView, viewSession } from "../../session/view";
+import { deleteWorktree, reasonToKeepWorktree } from "../../tasks/git/disposal";
+import { IN_USE, isBeingJoined, reasonToKeep } from "./reasons";
+import { belongsTo, isBehindLink } from "./stores";
+
+export interface PruneRequest {
+  /** Sessions with a later event stay. */
+  before: number;
+  dryRun: boolean;
+}
+
+export interface Disposal {
+  sessionId: string;
+  folder: string;
+  /** `delete` in a dry run. */
+  action: "delete" | "deleted" | "keep" | "failed";
+  /** Why it stays. */
+  reason: string | null;
+  worktrees: string[];
+}
+
+interface Candidate {
+  folder: string;
+  startedAt: number;
+  worktrees: string[];
+  parent?: string;
+  reason?: string;
+}
+
+/** Says what became of each of the project's sessions, oldest first. */
+export async function pruneSessions(project: Project, request: PruneRequest): Promise<Disposal[]> {
+  const pruning = new Pruning(project, request);
+  const candidates = allStores(project)
+    .flatMap(sessionFoldersIn)
+    .flatMap((folder) => pruning.survey(folder) ?? []);
+  const disposals: Disposal[] = [];
+  // Newest first, because a session may have to stay for the sake of one that came from it.
+  for (const candidate of candidates.sort((a, b) => b.startedAt - a.startedAt)) {
+    disposals.push(await pruning.dispose(candidate));
+  }
+  return disposals.reverse();
+}
+
+class Pruning {
+  /** Worktrees and parent sessions, by path, each with a session that stays and needs it. */
+  readonly #neededBy = new Map<string, string>();
+  readonly #deleted = new Set<string>();
+
+  constructor(
+    readonly project: Project,
+    readonly request: PruneRequest,
+  ) {}
+
+  /** A first look, without the lock. Nothing for another project's session. */
+  survey(folder: string): Candidate | undefined {
+    let state: SessionState | undefined;
+    let reason: string | undefined;
+    try {
+      state = readSession(folder);
+      if (!belongsTo(this.project, folder, state)) return undefined;
+      reason = isBehindLink(this.project, folder)
+        ? "it lies behind a symbolic link"
+        : reasonToKeep(new SessionView(folder, state), this.request.before);
+    } catch (error) {
+      if (errorCode(error) === "ENOENT" || !belongsTo(this.project, folder, undefined)) return undefined;
+      reason = errorMessage(error);
+    }
+    const { at: startedAt = 0, parent } = state?.header ?? {};
+    const candidate = { folder, startedAt, parent, reason, worktrees: worktreesOf(state).map(({ path }) => path) };
+    if (reason) this.#keepWhatItNeeds(candidate);
+    return candidate;
+  }
+
+  async dispose(candidate: Candidate): Promise<Disposal> {
+    const { folder, worktrees } = candidate;
+    let action: Disposal["action"] = this.request.dryRun ? "delete" : "deleted";
+    let reason: string | undefined;
+    try {
+      reason = candidate.reason ?? (await this.#deleteUnlessNeeded(folder));
+      if (reason) action = "keep";
+    } catch (error) {
+      // Another prune may have been quicker.
+      if (holdsSession(folder)) [action, reason] = ["failed", errorMessage(error)];
+    }
+    if (reason) this.#keepWhatItNeeds(candidate);
+    else this.#deleted.add(folder);
+    return { sessionId: basename(folder), folder, action, reason: reason ?? null, worktrees };
+  }
+
+  /** Judges it again under the journal's lock, which every command needs in order to join. Returns why it stays. */
+  async #deleteUnlessNeeded(folder: string): Promise<string | undefined> {
+    if (this.request.dryRun) return this.#judge(viewSession(folder));
+    const journal = new Journal(folder, "append");
+    try {
+      if (!journal.tryLock()) return IN_USE;
+      const view = new SessionView(folder, journal.state);
+      const reason = await this.#judge(view);
+      if (reason) return reason;
+      for (const worktree of worktreesOf(view.state)) {
+        if (isBeingJoined(view)) return IN_USE;
+        await deleteWorktree(worktree);
+      }
+      const contents = readdirSync(folder).filter((name) => name !== JOURNAL);
+      // A command that comes later than this finds no session, or has the journal open and writes it back.
+      if (isBeingJoined(view)) return IN_USE;
+      // The journal goes last, so that a prune that is cut short can be run again.
+      for (const name of [...contents, JOURNAL]) rmSync(join(folder, name), { recursive: true, force: true });
+    } finally {
+      journal.close();
+    }
+    removeIfEmpty(folder);
+    return undefined;
+  }
+
+  async #judge(view: SessionView): Promise<string | undefined> {
+    const reason = reasonToKeep(view, this.request.before) ?? this.#whoNeeds(view);
+    if (reason) return reason;
+    for (const worktree of worktreesOf(view.state)) {
+      const held = await reasonToKeepWorktree(worktree);
+      if (held) return held;
+    }
+    return undefined;
+  }
+
+  #whoNeeds({ folder, state }: SessionView): string | undefined {
+    const { movedTo } = state;
+    // Its continuation has its worktrees, and points to its answers.
+    const places = movedTo === undefined ? [] : [storeOf(this.project), dirname(folder)].map((at) => join(at, movedTo));
+    if (places.some((place) => existsSync(place) && !this.#deleted.has(place))) {
+      return `it was continued as ${movedTo}, which is kept`;
+    }
+    const child = this.#neededBy.get(folder);
+    if (child) return `it encloses ${child}, which is kept`;
+    const sharer = worktreesOf(state).flatMap(({ path }) => this.#neededBy.get(path) ?? [])[0];
+    return sharer && `it shares a worktree with ${sharer}, which is kept`;
+  }
+
+  #keepWhatItNeeds({ folder, worktrees, parent }: Candidate): void {
+    for (const path of parent === undefined ? worktrees : [parent, ...worktrees]) {
+      this.#neededBy.set(path, basename(folder));
+    }
+  }
+}
+
+function worktreesOf(state: SessionState | undefined): Worktree[] {
+  return [...(state?.tasks.values() ?? [])].flatMap(({ worktree }) => worktree ?? []);
+}
+
+function removeIfEmpty(folder: string): void {
+  try {
+    rmdirSync(folder);
+  } catch (error) {
+    if (!["ENOTEMPTY", "EEXIST", "ENOENT"].includes(errorCode(error) ?? "")) throw error;
+  }
+}

@@ -1,0 +1,71 @@
+import type { Config } from "../../config/config";
+import { didYouMean } from "../../config/spelling";
+import { OmaError } from "../../errors";
+import type { TaskSpec } from "../../journal/records";
+import { findProgram } from "../../process/program";
+import { BUILT_IN_VENDORS, findVendor } from "../../vendors/registry";
+import type { Vendor } from "../../vendors/vendor";
+
+/** Checks that this machine can run the tasks. Asks each question once, however many tasks share it. */
+export class Preflight {
+  readonly notices: string[] = [];
+  readonly #asked = new Set<string>();
+
+  constructor(readonly config: Config) {}
+
+  checkVendors({ vendors = [], permissions = "workspace", workspace, env, setup }: TaskSpec): void {
+    for (const name of vendors) {
+      if (!this.#isNew("vendor", name, permissions, workspace, env?.PATH)) continue;
+      const vendor = findVendor(name, this.config.vendorCommands);
+      if (!vendor.permissions.includes(permissions)) {
+        throw new OmaError(`vendor ${name} cannot enforce ${permissions} permissions`);
+      }
+      // A program inside the workspace may be what the setup installs.
+      if (setup === undefined || !/^[^/].*\//.test(vendor.program)) checkInstalled(vendor, workspace, env);
+      if (this.#isNew("caps", name)) this.#noteUncountedCaps(vendor);
+    }
+  }
+
+  async findFaultInCheckout({ workspace }: TaskSpec): Promise<string | undefined> {
+    if (!this.#isNew("workspace", workspace)) return undefined;
+    const { findCheckout, hasUncommittedChanges } = await import("../git/git");
+    const checkout = await findCheckout(workspace);
+    if (!checkout) return `a worktree needs git, and a repository with a commit; ${workspace} is not in one`;
+    if (this.#isNew("repository", checkout.repository) && (await hasUncommittedChanges(checkout.repository))) {
+      this.notices.push(`worktrees start from HEAD, so the uncommitted changes in ${checkout.repository} are left out`);
+    }
+    return undefined;
+  }
+
+  #noteUncountedCaps({ name, reports }: Vendor): void {
+    const { quotaCap: cap, vendorCommands } = this.config;
+    const say = (what: string, key: string): number =>
+      this.notices.push(`${name} reports no ${what}, so quota_cap.${key} cannot count its runs`);
+    if (!reports.tokens && cap.tokens !== undefined) say("tokens", "tokens");
+    if (!reports.tokens && cap.perVendor?.[name] !== undefined) say("tokens", `per_vendor.${name}`);
+    if (!reports.cost && cap.costUsd !== undefined) say("cost", "cost_usd");
+
+    const known = [...BUILT_IN_VENDORS.map((vendor) => vendor.name), ...Object.keys(vendorCommands)];
+    for (const capped of Object.keys(cap.perVendor ?? {})) {
+      if (known.some((one) => one.toLowerCase() === capped) || !this.#isNew("per_vendor", capped)) continue;
+      this.notices.push(`quota_cap.per_vendor.${capped} names no vendor${didYouMean(capped, known)}`);
+    }
+  }
+
+  #isNew(...question: unknown[]): boolean {
+    const { size } = this.#asked;
+    return this.#asked.add(JSON.stringify(question)).size > size;
+  }
+}
+
+function checkInstalled({ name, program, installHint }: Vendor, workspace: string, env: TaskSpec["env"]): void {
+  try {
+    findProgram(program, workspace, { ...process.env, ...env });
+  } catch (error) {
+    if (!(error instanceof OmaError)) throw error;
+    throw new OmaError(
+      `vendor ${name} is not installed (${error.message}); to install it: ${installHint}`,
+      error.exitCode,
+    );
+  }
+}

@@ -1,0 +1,116 @@
+// From what the user gave to a job. Everything that can be wrong with it is found here, before anything starts.
+import { resolve } from "node:path";
+import type { Config } from "../../config/config";
+import { LIMITS, mebibytes } from "../../config/limits";
+import { requireFolder } from "../../config/project";
+import { OmaError } from "../../errors";
+import { checkName } from "../../journal/names";
+import type { TaskSpec } from "../../journal/records";
+import type { NewJob } from "../run/assignment";
+import { checkAt, type Draft, type DraftJob, failAt, layer, type TaskOptions } from "./draft";
+import { findGraphFault } from "./graph-faults";
+import { noteUnplanned, noteUnseenBranch } from "./pitfalls";
+import type { Plan, PlanTask } from "./plan";
+import { Preflight } from "./preflight";
+import { readPrompt } from "./prompt";
+import { baseSpec } from "./spec";
+import { chooseVendors } from "./vendor-choice";
+
+export interface Surroundings {
+  cwd: string;
+  config: Config;
+  plan: Plan;
+}
+
+export interface PreparedJob extends NewJob {
+  notices: string[];
+}
+
+/** A task's own keys win over `flags`, and those over the file's `defaults`. */
+export async function prepareJob(
+  job: DraftJob,
+  flags: TaskOptions,
+  surroundings: Surroundings,
+  defaultId: (draft: Draft, index: number) => string,
+): Promise<PreparedJob> {
+  const preflight = new Preflight(surroundings.config);
+  const prepared: PreparedJob = { specs: [], settings: job.settings, defaultIds: [], notices: preflight.notices };
+  const shared = layer(flags, job.defaults);
+  const usedIds = new Set(job.drafts.map(({ id }) => id));
+  let bytes = 0;
+  let unplanned: string | undefined;
+  for (const [index, own] of job.drafts.entries()) {
+    const draft = layer(own, shared);
+    const at = <Result>(key: string, check: () => Result): Result => checkAt(job, index, key, check);
+    const planned = at("id", () => findPlanned(draft, surroundings.plan));
+    const id = draft.id ?? (planned && !usedIds.has(planned.id) ? planned.id : defaultId(draft, index));
+    if (draft.id === undefined && id !== planned?.id) prepared.defaultIds.push(id);
+    if (!planned && draft.run === undefined) unplanned ??= id;
+    usedIds.add(id);
+
+    const spec = toSpec(id, draft, planned, { ...surroundings, promptFolder: job.folder, at });
+    at("vendor", () => preflight.checkVendors(spec));
+    const fault = spec.isolated ? await preflight.findFaultInCheckout(spec) : undefined;
+    if (fault) failAt(job, index, "isolation", fault);
+    bytes += JSON.stringify(spec).length;
+    if (bytes > LIMITS.jobBytes)
+      failAt(job, index, "task", `the tasks come to more than ${mebibytes(LIMITS.jobBytes)}`);
+    prepared.specs.push(spec);
+  }
+  const fault = findGraphFault(prepared.specs);
+  if (fault) failAt(job, fault.index, fault.key, fault.cause);
+  prepared.notices.push(...noteUnplanned(surroundings.plan, unplanned), ...noteUnseenBranch(prepared.specs));
+  return prepared;
+}
+
+/** A plan's task that no command has been given. */
+export function specFromPlan(
+  id: string,
+  agent: string | undefined,
+  surroundings: Surroundings,
+  workspace?: string,
+): TaskSpec {
+  const planned = surroundings.plan.tasks.get(id);
+  const prompt = planned?.task || planned?.description || undefined;
+  const draft = { agent: agent ?? planned?.agent ?? undefined, workspace };
+  const spec = toSpec(id, { ...draft, prompt: prompt ?? id }, planned, {
+    ...surroundings,
+    at: (_key, check) => check(),
+  });
+  return { ...spec, prompt, needs: planned?.dependencies };
+}
+
+function findPlanned({ id, agent }: Draft, plan: Plan): PlanTask | undefined {
+  if (id !== undefined) return plan.tasks.get(id);
+  return agent === undefined ? undefined : (plan.tasks.get(agent) ?? plan.findByAgent(agent));
+}
+
+interface SpecContext extends Surroundings {
+  promptFolder?: string;
+  at<Result>(key: string, check: () => Result): Result;
+}
+
+function toSpec(id: string, draft: Draft, planned: PlanTask | undefined, context: SpecContext): TaskSpec {
+  const { cwd, config, plan, at } = context;
+  const folder = draft.workspace === undefined ? plan.workspaceOf(planned) : resolve(cwd, draft.workspace);
+  const workspace = folder === undefined ? cwd : at("workspace", () => requireFolder(folder, "workspace"));
+  if (draft.agent !== undefined) at("agent", () => checkName(draft.agent ?? "", "agent"));
+
+  const spec = baseSpec(id, draft, workspace, config);
+  if (planned) {
+    spec.checks = [...(spec.checks ?? []), ...plan.checksOf(planned, workspace)];
+    spec.manual = planned.retry_policy === "manual";
+  }
+  const prompt = at("task", () => findPrompt(draft, [cwd, context.promptFolder ?? cwd]));
+  return prompt === undefined
+    ? spec
+    : { ...spec, prompt, permissions: draft.permissions, ...chooseVendors(draft, config) };
+}
+
+function findPrompt({ task, prompt: text, run }: Draft, folders: string[]): string | undefined {
+  const prompt = text ?? (task === undefined ? undefined : readPrompt(task, folders));
+  if (prompt !== undefined && run !== undefined) throw new OmaError('give "task" or "run", not both');
+  if (prompt === undefined && run === undefined) throw new OmaError('give "task" (a prompt) or "run" (a command)');
+  if (prompt?.trim() === "") throw new OmaError("the prompt is empty");
+  return prompt;
+}

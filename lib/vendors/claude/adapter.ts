@@ -1,0 +1,106 @@
+import type { Permissions } from "../../config/permissions";
+import type { Usage } from "../../journal/usage";
+import { checkedConversation, option, UUID, withoutOwner } from "../arguments";
+import { conversationEvent, failedEvent, textEvent } from "../events";
+import { kindOfStatus, RetryStreak } from "../failures";
+import { asAmount, asFields, asText, type Fields, jsonLines } from "../json-lines";
+import { assistantEvents, contentText, denialEvents, toolResultEvents } from "../messages";
+import type { AgentEvent, AgentFailure, AgentRequest, StreamReader, Vendor } from "../vendor";
+import { ClaudeUsage } from "./usage";
+
+const OWNERS = ["anthropic"];
+
+/** Only partial messages carry a reply's true output count before the run ends. */
+const HEADLESS = ["--print", "--output-format=stream-json", "--verbose", "--include-partial-messages"];
+
+const TIERS: Record<Permissions, string[]> = {
+  // No mode overrides an allow rule in the user's settings, so the tools that can write are taken away.
+  "read-only": ["--permission-mode=dontAsk", "--tools=Read,Grep,Glob", "--strict-mcp-config"],
+  workspace: ["--permission-mode=acceptEdits"],
+  full: ["--permission-mode=bypassPermissions"],
+};
+const FULL_AS_ROOT = ["--permission-mode=acceptEdits", "--allowedTools=Bash,Read,Edit,Write,WebFetch,WebSearch"];
+
+const ERROR_KINDS = new Map<unknown, AgentFailure["kind"]>([
+  ["authentication_failed", "auth"],
+  ["billing_error", "rate-limit"],
+  ["rate_limit", "rate-limit"],
+]);
+
+export const claude: Vendor = {
+  name: "claude",
+  program: "claude",
+  owners: OWNERS,
+  installHint: "npm install -g @anthropic-ai/claude-code",
+  permissions: ["read-only", "workspace", "full"],
+  reports: { tokens: true, cost: true },
+  allowHint: "allow them under permissions.allow in .claude/settings.json, or use --permissions full",
+  launch: (request) => ({
+    argv: [
+      "claude",
+      ...HEADLESS,
+      ...tier(request),
+      ...option("--model", withoutOwner(request.model, OWNERS)),
+      ...option("--resume", checkedConversation(request.conversation, UUID)),
+    ],
+  }),
+  createReader,
+};
+
+/** Claude Code refuses to bypass permissions as root, unless its user has declared a sandbox. */
+function tier({ permissions, env }: AgentRequest): string[] {
+  const bypassRefused = process.getuid?.() === 0 && env.IS_SANDBOX !== "1";
+  return permissions === "full" && bypassRefused ? FULL_AS_ROOT : TIERS[permissions];
+}
+
+function createReader(earlier: Usage): StreamReader {
+  const usage = new ClaudeUsage(earlier);
+  const retries = new RetryStreak();
+  let apiError: unknown;
+
+  function readSystem(event: Fields): AgentEvent[] {
+    if (event.subtype === "init") return conversationEvent(event.session_id);
+    if (event.subtype !== "api_retry") return [];
+    const status = asAmount(event.error_status);
+    const message = `API error${status ? ` ${status}` : ""} (${asText(event.error)}) on try ${asAmount(event.attempt)}`;
+    return retries.retried(kindOf(event.error, status), message);
+  }
+
+  function readAssistant(event: Fields): AgentEvent[] {
+    // An API error comes dressed as a message from the model.
+    apiError = event.error;
+    if (apiError) return textEvent("notice", contentText(asFields(event.message).content));
+    retries.answered();
+    return [...assistantEvents(event), ...usage.readMessage(event)];
+  }
+
+  function readResult(event: Fields): AgentEvent[] {
+    const events = [...usage.readResult(event), ...denialEvents(event)];
+    // Not `subtype`, which says "success" for a failed request too.
+    if (!event.is_error) return [...events, ...textEvent("answer", event.result), { type: "end" }];
+    const errors = Array.isArray(event.errors) ? event.errors.map(asText).join("; ") : "";
+    const message = asText(event.result) || errors || event.subtype;
+    return [...events, failedEvent(kindOf(apiError, event.api_error_status), message)];
+  }
+
+  return jsonLines((event) => {
+    switch (event.type) {
+      case "system":
+        return readSystem(event);
+      case "stream_event":
+        return usage.readPartial(event);
+      case "assistant":
+        return readAssistant(event);
+      case "user":
+        return toolResultEvents(event);
+      case "result":
+        return readResult(event);
+      default:
+        return [];
+    }
+  });
+}
+
+function kindOf(error: unknown, status: unknown): AgentFailure["kind"] {
+  return ERROR_KINDS.get(error) ?? kindOfStatus(status);
+}

@@ -1,0 +1,109 @@
+import type { Permissions } from "../../config/permissions";
+import type { Usage } from "../../journal/usage";
+import { checkedConversation, option, UUID, withoutOwner } from "../arguments";
+import { conversationEvent, deniedEvent, failedEvent, textEvent, toolEvent } from "../events";
+import { kindOfError, RetryStreak } from "../failures";
+import { asFields, asList, asText, type Fields, jsonLines } from "../json-lines";
+import { contentText } from "../messages";
+import type { AgentEvent, AgentLaunch, AgentRequest, StreamReader, Vendor } from "../vendor";
+import { rollout, usageEvent } from "./usage";
+
+const OWNERS = ["openai"];
+
+const TIERS: Record<Permissions, string[]> = {
+  // The user's allow rules and an automatic reviewer would each let a command out of the sandbox.
+  "read-only": ["--sandbox=read-only", "--ignore-rules", "--config=approval_policy=never"],
+  workspace: ["--sandbox=workspace-write"],
+  full: ["--dangerously-bypass-approvals-and-sandbox"],
+};
+
+const MCP_REFUSAL = /^MCP tool call .*approval/;
+
+export const codex: Vendor = {
+  name: "codex",
+  program: "codex",
+  owners: OWNERS,
+  installHint: "npm install -g @openai/codex",
+  permissions: ["read-only", "workspace", "full"],
+  reports: { tokens: true, cost: false },
+  allowHint: "approve them in ~/.codex/config.toml, or use --permissions full",
+  launch,
+  createReader,
+  transcript: rollout,
+};
+
+function launch({ permissions, model, conversation }: AgentRequest): AgentLaunch {
+  const thread = checkedConversation(conversation, UUID);
+  const options = [...TIERS[permissions], ...option("--model", withoutOwner(model, OWNERS))];
+  // --sandbox is refused after `resume`.
+  const action = thread ? ["resume", thread] : [];
+  return { argv: ["codex", "exec", "--json", "--skip-git-repo-check", ...options, ...action, "-"] };
+}
+
+function createReader(earlier: Usage): StreamReader {
+  const retries = new RetryStreak();
+
+  return jsonLines((event) => {
+    switch (event.type) {
+      case "thread.started":
+        return conversationEvent(event.thread_id);
+      case "item.started":
+        retries.answered();
+        return startedEvents(asFields(event.item));
+      case "item.completed":
+        retries.answered();
+        return completedEvents(asFields(event.item));
+      case "error": {
+        // Retries and warnings too: only `turn.failed` is final.
+        const message = asText(event.message);
+        return message ? retries.retried(kindOfError(message), message) : [];
+      }
+      case "turn.completed":
+        return [usageEvent(event.usage, earlier), { type: "end" }];
+      case "turn.failed": {
+        const message = asText(asFields(event.error).message);
+        return [failedEvent(kindOfError(message), message)];
+      }
+      default:
+        return [];
+    }
+  });
+}
+
+function startedEvents(item: Fields): AgentEvent[] {
+  if (item.type === "command_execution") return [toolEvent("shell", item)];
+  if (item.type === "mcp_tool_call") return [toolEvent(mcpToolName(item), item.arguments)];
+  return [];
+}
+
+function completedEvents(item: Fields): AgentEvent[] {
+  switch (item.type) {
+    case "agent_message":
+      return [...textEvent("text", item.text), ...textEvent("answer", item.text)];
+    case "command_execution":
+      return item.status === "declined" ? [deniedEvent("shell")] : textEvent("tool-output", item.aggregated_output);
+    case "mcp_tool_call":
+      return mcpResultEvents(item);
+    case "file_change":
+      return [
+        ...asList(item.changes).map((change) => toolEvent(change.kind, change)),
+        ...(item.status === "failed" ? textEvent("tool-output", "the change was not applied") : []),
+      ];
+    case "web_search":
+      return [toolEvent(item.type, item)];
+    case "error":
+      return textEvent("notice", item.message);
+    default:
+      return [];
+  }
+}
+
+function mcpResultEvents(item: Fields): AgentEvent[] {
+  const error = asText(asFields(item.error).message);
+  const output = textEvent("tool-output", error || contentText(asFields(item.result).content));
+  return MCP_REFUSAL.test(error) ? [...output, deniedEvent(mcpToolName(item))] : output;
+}
+
+function mcpToolName(item: Fields): string {
+  return `${asText(item.server)}.${asText(item.tool)}`;
+}
