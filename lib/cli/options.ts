@@ -104,7 +104,7 @@ export function addVendorOptions(command: Command): Command {
   return command
     .option("--vendor <name>", "claude, codex, gemini, qwen, opencode, or one from the config")
     .option("--fallback-vendors <names>", "comma-separated; tried after an auth or rate-limit error", list)
-    .option("--model <model>", "its owner, as in openai/gpt-5.5, picks the vendor")
+    .option("--model <model>", "its provider, as in openai/gpt-5.5, picks the vendor")
     .option("-w, --workspace <folder>", "where to work (default: the current folder)");
 }
 

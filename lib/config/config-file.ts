@@ -32,7 +32,7 @@ function byName(entries: v.ObjectEntries): v.GenericSchema<unknown> {
   return ifOurs(v.record(v.string(), ifOurs(v.object(entries))));
 }
 
-const model = key(ifOurs(text), "Its owner, as in openai/gpt-5.5, picks the vendor.");
+const model = key(ifOurs(text), "Its provider, as in openai/gpt-5.5, picks the vendor.");
 const command = key(ifOurs(argv), 'A program and its arguments. The prompt goes to stdin, or replaces "{prompt}".');
 
 /** Loose outside `session`, because other tools keep their settings in the same file. */

@@ -7,10 +7,10 @@ export function option(name: string, value: string | undefined): string[] {
   return value ? [`${name}=${value}`] : [];
 }
 
-/** Another owner's prefix stays: a gateway may need it. */
-export function withoutOwner(model: string | undefined, owners: readonly string[]): string | undefined {
-  const owner = owners.find((candidate) => model?.startsWith(`${candidate}/`));
-  return owner ? model?.slice(owner.length + 1) : model;
+/** Another provider's prefix stays: a gateway may need it. */
+export function withoutProvider(model: string | undefined, providers: readonly string[]): string | undefined {
+  const provider = providers.find((candidate) => model?.startsWith(`${candidate}/`));
+  return provider ? model?.slice(provider.length + 1) : model;
 }
 
 /** The CLIs take other text for a title or an index, and Codex then starts a new conversation without a word. */

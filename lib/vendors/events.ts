@@ -1,6 +1,7 @@
 // The common events, built from fields that may be missing.
+
+import type { AgentEvent, AgentFailure } from "./interpreter";
 import { asFields, asText } from "./json-lines";
-import type { AgentEvent, AgentFailure } from "./vendor";
 
 /** The arguments that say what a tool call is about, best first. */
 const SUBJECT_KEYS = ["command", "pattern", "file_path", "filePath", "path", "dir_path", "url", "query", "description"];

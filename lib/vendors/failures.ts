@@ -1,5 +1,5 @@
 import { failedEvent } from "./events";
-import type { AgentEvent, AgentFailure } from "./vendor";
+import type { AgentEvent, AgentFailure } from "./interpreter";
 
 type Kind = AgentFailure["kind"];
 

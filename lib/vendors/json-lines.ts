@@ -1,5 +1,5 @@
 // A CLI's stream changes between versions, so each field is read as what it should be, or as empty.
-import type { AgentEvent, StreamReader } from "./vendor";
+import type { AgentEvent, StreamReader } from "./interpreter";
 
 export type Fields = Readonly<Record<string, unknown>>;
 

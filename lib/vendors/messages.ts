@@ -1,7 +1,7 @@
 // The message format that Claude Code prints, and Qwen Code after it.
 import { deniedEvent, textEvent, toolEvent } from "./events";
+import type { AgentEvent } from "./interpreter";
 import { asFields, asList, asText, type Fields } from "./json-lines";
-import type { AgentEvent } from "./vendor";
 
 export function assistantEvents(event: Fields): AgentEvent[] {
   return asList(asFields(event.message).content).flatMap((block) => {

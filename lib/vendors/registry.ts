@@ -1,15 +1,26 @@
 import { OmaError } from "../errors";
-import { claude } from "./claude/adapter";
-import { codex } from "./codex/adapter";
+import { claudeInterpreter } from "./claude/interpreter";
+import { claudeLauncher } from "./claude/launcher";
+import { codexInterpreter } from "./codex/interpreter";
+import { codexLauncher } from "./codex/launcher";
 import { customVendor, takesPromptArgument } from "./custom";
-import { gemini } from "./gemini/adapter";
-import { opencode } from "./opencode/adapter";
-import { qwen } from "./qwen/adapter";
+import { geminiInterpreter } from "./gemini/interpreter";
+import { geminiLauncher } from "./gemini/launcher";
+import { opencodeInterpreter } from "./opencode/interpreter";
+import { opencodeLauncher } from "./opencode/launcher";
+import { qwenInterpreter } from "./qwen/interpreter";
+import { qwenLauncher } from "./qwen/launcher";
 import type { Vendor } from "./vendor";
 
 type Commands = Readonly<Record<string, readonly string[]>>;
 
-export const BUILT_IN_VENDORS: readonly Vendor[] = [claude, codex, gemini, qwen, opencode];
+export const BUILT_IN_VENDORS: readonly Vendor[] = [
+  { ...claudeLauncher, ...claudeInterpreter },
+  { ...codexLauncher, ...codexInterpreter },
+  { ...geminiLauncher, ...geminiInterpreter },
+  { ...qwenLauncher, ...qwenInterpreter },
+  { ...opencodeLauncher, ...opencodeInterpreter },
+];
 
 /** `commands` holds the config's `vendors.<name>.command` lists. */
 export function findVendor(name: string, commands: Commands): Vendor {
@@ -22,9 +33,10 @@ export function findVendor(name: string, commands: Commands): Vendor {
   return builtIn && !takesPromptArgument(command) ? startedBy(command, builtIn) : customVendor(name, command);
 }
 
-/** The vendor that serves a model written as `owner/name`. */
+/** The vendor that serves a model written as `provider/name`. */
 export function vendorOfModel(model: string): string | undefined {
-  return BUILT_IN_VENDORS.find((vendor) => vendor.owners?.some((owner) => model.startsWith(`${owner}/`)))?.name;
+  return BUILT_IN_VENDORS.find((vendor) => vendor.providers?.some((provider) => model.startsWith(`${provider}/`)))
+    ?.name;
 }
 
 function startedBy(command: readonly string[], vendor: Vendor): Vendor {

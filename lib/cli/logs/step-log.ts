@@ -3,8 +3,8 @@ import { StringDecoder } from "node:string_decoder";
 import { LIMITS, mebibytes } from "../../config/limits";
 import { NO_USAGE } from "../../journal/usage";
 import { stderrLogOf } from "../../session/logs";
+import type { AgentEvent, StreamReader } from "../../vendors/interpreter";
 import { BUILT_IN_VENDORS } from "../../vendors/registry";
-import type { AgentEvent, StreamReader } from "../../vendors/vendor";
 import { GrowingFile, type Piece } from "./growing-file";
 
 /** `output` and `stderr` are stretches of a plain log, newlines and all. The rest are whole messages of an agent. */

@@ -5,7 +5,9 @@ import { addUsage, NO_USAGE, type Usage, usageBeyond } from "../../journal/usage
 import { nextTurn } from "../../process/wait";
 import { stderrLogOf } from "../../session/logs";
 import type { Session } from "../../session/session";
-import type { AgentEvent, AgentFailure, AgentRequest, StreamReader, Vendor } from "../../vendors/vendor";
+import type { AgentEvent, AgentFailure, StreamReader } from "../../vendors/interpreter";
+import type { AgentRequest } from "../../vendors/launcher";
+import type { Vendor } from "../../vendors/vendor";
 import type { HeldFile, HeldFiles } from "../held-files";
 
 interface StreamSource {

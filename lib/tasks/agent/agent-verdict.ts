@@ -2,7 +2,8 @@
 import { EXIT } from "../../errors";
 import { lastLine, readTail, stderrLogOf } from "../../session/logs";
 import type { StepResult } from "../../session/step";
-import type { AgentFailure, Vendor } from "../../vendors/vendor";
+import type { AgentFailure } from "../../vendors/interpreter";
+import type { Vendor } from "../../vendors/vendor";
 import { COMPLETED, judgeStep, type Verdict } from "../run/verdict";
 import type { AgentStream } from "./agent-stream";
 

@@ -12,7 +12,7 @@ const options = {
   workspace: key(text, "The folder to work in. Default: the current one."),
   vendor: key(text, "The agent CLI."),
   fallback_vendors: key(v.array(text), "Tried in order after an auth or rate-limit error."),
-  model: key(text, "Its owner, as in openai/gpt-5.5, picks the vendor."),
+  model: key(text, "Its provider, as in openai/gpt-5.5, picks the vendor."),
   permissions: key(v.picklist(PERMISSIONS), "Default workspace."),
   isolation: key(v.picklist(["none", "worktree"]), "With worktree, the task gets its own checkout and branch."),
   setup: key(command, "Runs once per workspace, before the task."),

@@ -1,6 +1,6 @@
 import { addUsage, NO_USAGE, type Usage, usageBeyond } from "../../journal/usage";
+import type { AgentEvent } from "../interpreter";
 import { asAmount, asFields, asText, type Fields } from "../json-lines";
-import type { AgentEvent } from "../vendor";
 
 /** Far more than the subagents that can be replying at once. */
 const REMEMBERED_REPLIES = 256;

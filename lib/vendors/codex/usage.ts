@@ -2,9 +2,9 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Usage, usageBeyond } from "../../journal/usage";
+import type { AgentEvent, Transcript } from "../interpreter";
 import { asAmount, asFields, jsonLines } from "../json-lines";
 import { findFile } from "../transcripts";
-import type { AgentEvent, Transcript } from "../vendor";
 
 const DAY_MS = 86_400_000;
 

@@ -2,9 +2,9 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { usageBeyond } from "../../journal/usage";
+import type { Transcript } from "../interpreter";
 import { asAmount, asFields, jsonLines } from "../json-lines";
 import { findFile, namesIn } from "../transcripts";
-import type { Transcript } from "../vendor";
 
 /** Of Gemini's counts, only the total includes the model's thinking. */
 export function uncachedTokens(total: unknown, cached: unknown): number {

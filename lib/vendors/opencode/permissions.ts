@@ -2,7 +2,7 @@
 // in this order: its defaults, the `tools` setting, the `permission` setting, the agent's own rules.
 import { OmaError } from "../../errors";
 import { asFields, type Fields, parseObject } from "../json-lines";
-import type { AgentRequest } from "../vendor";
+import type { AgentRequest } from "../launcher";
 
 const INLINE_CONFIG = "OPENCODE_CONFIG_CONTENT";
 const READ_ONLY_AGENT = "oma-read-only";

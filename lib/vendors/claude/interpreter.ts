@@ -1,25 +1,10 @@
-import type { Permissions } from "../../config/permissions";
 import type { Usage } from "../../journal/usage";
-import { checkedConversation, option, UUID, withoutOwner } from "../arguments";
 import { conversationEvent, failedEvent, textEvent } from "../events";
 import { kindOfStatus, RetryStreak } from "../failures";
+import type { AgentEvent, AgentFailure, Interpreter, StreamReader } from "../interpreter";
 import { asAmount, asFields, asText, type Fields, jsonLines } from "../json-lines";
 import { assistantEvents, contentText, denialEvents, toolResultEvents } from "../messages";
-import type { AgentEvent, AgentFailure, AgentRequest, StreamReader, Vendor } from "../vendor";
 import { ClaudeUsage } from "./usage";
-
-const OWNERS = ["anthropic"];
-
-/** Only partial messages carry a reply's true output count before the run ends. */
-const HEADLESS = ["--print", "--output-format=stream-json", "--verbose", "--include-partial-messages"];
-
-const TIERS: Record<Permissions, string[]> = {
-  // No mode overrides an allow rule in the user's settings, so the tools that can write are taken away.
-  "read-only": ["--permission-mode=dontAsk", "--tools=Read,Grep,Glob", "--strict-mcp-config"],
-  workspace: ["--permission-mode=acceptEdits"],
-  full: ["--permission-mode=bypassPermissions"],
-};
-const FULL_AS_ROOT = ["--permission-mode=acceptEdits", "--allowedTools=Bash,Read,Edit,Write,WebFetch,WebSearch"];
 
 const ERROR_KINDS = new Map<unknown, AgentFailure["kind"]>([
   ["authentication_failed", "auth"],
@@ -27,31 +12,10 @@ const ERROR_KINDS = new Map<unknown, AgentFailure["kind"]>([
   ["rate_limit", "rate-limit"],
 ]);
 
-export const claude: Vendor = {
-  name: "claude",
-  program: "claude",
-  owners: OWNERS,
-  installHint: "npm install -g @anthropic-ai/claude-code",
-  permissions: ["read-only", "workspace", "full"],
+export const claudeInterpreter: Interpreter = {
   reports: { tokens: true, cost: true },
-  allowHint: "allow them under permissions.allow in .claude/settings.json, or use --permissions full",
-  launch: (request) => ({
-    argv: [
-      "claude",
-      ...HEADLESS,
-      ...tier(request),
-      ...option("--model", withoutOwner(request.model, OWNERS)),
-      ...option("--resume", checkedConversation(request.conversation, UUID)),
-    ],
-  }),
   createReader,
 };
-
-/** Claude Code refuses to bypass permissions as root, unless its user has declared a sandbox. */
-function tier({ permissions, env }: AgentRequest): string[] {
-  const bypassRefused = process.getuid?.() === 0 && env.IS_SANDBOX !== "1";
-  return permissions === "full" && bypassRefused ? FULL_AS_ROOT : TIERS[permissions];
-}
 
 function createReader(earlier: Usage): StreamReader {
   const usage = new ClaudeUsage(earlier);

@@ -1,17 +1,8 @@
-import { join } from "node:path";
-import type { Permissions } from "../../config/permissions";
-import { OmaError } from "../../errors";
-import { PACKAGE_ROOT } from "../../package-root";
-import { checkedConversation, option, UUID, withoutOwner } from "../arguments";
 import { conversationEvent, deniedEvent, failedEvent, textEvent, toolEvent } from "../events";
 import { kindOfError, RATE_LIMITS_BEFORE_THROTTLED } from "../failures";
+import type { AgentEvent, AgentFailure, Interpreter, StreamReader } from "../interpreter";
 import { asFields, asText, type Fields, jsonLines } from "../json-lines";
-import type { AgentEvent, AgentFailure, StreamReader, Vendor } from "../vendor";
 import { chatFile, uncachedTokens } from "./usage";
-
-const OWNERS = ["google"];
-
-const MODES: Record<Permissions, string> = { "read-only": "default", workspace: "auto_edit", full: "yolo" };
 
 /** Longer than any one reply of a model, so that only a runaway stream is cut. */
 const MAX_REPLY_LENGTH = 1 << 20;
@@ -19,39 +10,13 @@ const FAILED_ATTEMPT = /^Attempt (\d+) failed/;
 const EXIT_NOT_SIGNED_IN = 41;
 const SIGN_IN_WORDS = /auth|api.key|log ?in/i;
 
-export const gemini: Vendor = {
-  name: "gemini",
-  program: "gemini",
-  owners: OWNERS,
-  installHint: "npm install -g @google/gemini-cli",
-  permissions: ["read-only", "workspace", "full"],
+export const geminiInterpreter: Interpreter = {
   reports: { tokens: true, cost: false },
-  allowHint: "allow them under tools.allowed in ~/.gemini/settings.json, or use --permissions full",
-  launch: ({ permissions, model, conversation }) => ({
-    argv: [
-      "gemini",
-      "--output-format=stream-json",
-      // Without a terminal it cannot ask whether to trust the folder, and refuses to start.
-      "--skip-trust",
-      `--approval-mode=${MODES[permissions]}`,
-      ...option("--admin-policy", policyFile(permissions)),
-      ...option("--model", withoutOwner(model, OWNERS)),
-      ...option("--resume", checkedConversation(conversation, UUID)),
-    ],
-  }),
   createReader,
   readStderr,
   transcript: chatFile,
   explainExit,
 };
-
-/** An approval mode alone does not hold: each file says why. */
-function policyFile(permissions: Permissions): string | undefined {
-  if (permissions === "full") return undefined;
-  const path = join(PACKAGE_ROOT, "policies", `gemini-${permissions}.toml`);
-  if (!path.includes(",")) return path;
-  throw new OmaError(`Gemini CLI would split ${path} at its comma and run without it: install oma in another folder`);
-}
 
 function readStderr(line: string): AgentEvent[] {
   const attempt = Number(FAILED_ATTEMPT.exec(line)?.[1]);

@@ -1,49 +1,12 @@
-import type { Permissions } from "../../config/permissions";
 import type { Usage } from "../../journal/usage";
-import { checkedConversation, option, UUID, withoutOwner } from "../arguments";
 import { conversationEvent, failedEvent, textEvent } from "../events";
 import { authFailureIn, kindOfError } from "../failures";
+import type { AgentEvent, Interpreter, StreamReader } from "../interpreter";
 import { asAmount, asFields, asText, type Fields, jsonLines } from "../json-lines";
 import { assistantEvents, contentText, denialEvents, toolResultEvents } from "../messages";
-import type { AgentEvent, StreamReader, Vendor } from "../vendor";
 
-const OWNERS = ["qwen", "alibaba"];
-
-const WRITING_TOOLS = [
-  "run_shell_command",
-  "monitor",
-  "edit",
-  "write_file",
-  "notebook_edit",
-  "enter_worktree",
-  "agent",
-  "mcp__*",
-];
-
-const TIERS: Record<Permissions, string[]> = {
-  // No mode overrides an allow rule in the user's settings, but an excluded tool does.
-  "read-only": ["--approval-mode=default", `--exclude-tools=${WRITING_TOOLS.join(",")}`],
-  workspace: ["--approval-mode=auto-edit"],
-  full: ["--approval-mode=yolo"],
-};
-
-export const qwen: Vendor = {
-  name: "qwen",
-  program: "qwen",
-  owners: OWNERS,
-  installHint: "npm install -g @qwen-code/qwen-code (with Node 22 or later)",
-  permissions: ["read-only", "workspace", "full"],
+export const qwenInterpreter: Interpreter = {
   reports: { tokens: true, cost: false },
-  allowHint: "allow them under permissions.allow in ~/.qwen/settings.json, or use --permissions full",
-  launch: ({ permissions, model, conversation }) => ({
-    argv: [
-      "qwen",
-      "--output-format=stream-json",
-      ...TIERS[permissions],
-      ...option("--model", withoutOwner(model, OWNERS)),
-      ...option("--resume", checkedConversation(conversation, UUID)),
-    ],
-  }),
   createReader,
   readStderr,
   explainExit: (_exitCode, stderrTail) => authFailureIn(stderrTail, /^No auth type is selected/),

@@ -1,33 +1,16 @@
 import { addUsage, NO_USAGE, type Usage } from "../../journal/usage";
-import { checkedConversation, option } from "../arguments";
 import { conversationEvent, deniedEvent, failedEvent, textEvent, toolEvent } from "../events";
 import { kindOfStatus } from "../failures";
+import type { AgentEvent, Interpreter, StreamReader } from "../interpreter";
 import { asAmount, asFields, asText, type Fields, jsonLines } from "../json-lines";
-import type { AgentEvent, AgentLaunch, AgentRequest, StreamReader, Vendor } from "../vendor";
-import { opencodeTier } from "./permissions";
-
-const SESSION_ID = /^ses_\w+$/;
 
 const UNAVAILABLE = /^Model tried to call unavailable tool/;
 const REFUSAL = /^The user (?:rejected permission|has specified a rule)/;
 
-export const opencode: Vendor = {
-  name: "opencode",
-  program: "opencode",
-  owners: ["opencode"],
-  installHint: "npm install -g opencode-ai",
-  permissions: ["read-only", "workspace", "full"],
+export const opencodeInterpreter: Interpreter = {
   reports: { tokens: true, cost: true },
-  allowHint: 'allow them under "permission" in opencode.json, or use --permissions full',
-  launch,
   createReader,
 };
-
-function launch(request: AgentRequest): AgentLaunch {
-  const { flags, env } = opencodeTier(request);
-  const session = option("--session", checkedConversation(request.conversation, SESSION_ID));
-  return { argv: ["opencode", "run", "--format=json", ...flags, ...option("--model", request.model), ...session], env };
-}
 
 /** opencode prints no closing event: a run that succeeds just exits. */
 function createReader(): StreamReader {

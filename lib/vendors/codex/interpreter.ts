@@ -1,44 +1,18 @@
-import type { Permissions } from "../../config/permissions";
 import type { Usage } from "../../journal/usage";
-import { checkedConversation, option, UUID, withoutOwner } from "../arguments";
 import { conversationEvent, deniedEvent, failedEvent, textEvent, toolEvent } from "../events";
 import { kindOfError, RetryStreak } from "../failures";
+import type { AgentEvent, Interpreter, StreamReader } from "../interpreter";
 import { asFields, asList, asText, type Fields, jsonLines } from "../json-lines";
 import { contentText } from "../messages";
-import type { AgentEvent, AgentLaunch, AgentRequest, StreamReader, Vendor } from "../vendor";
 import { rollout, usageEvent } from "./usage";
-
-const OWNERS = ["openai"];
-
-const TIERS: Record<Permissions, string[]> = {
-  // The user's allow rules and an automatic reviewer would each let a command out of the sandbox.
-  "read-only": ["--sandbox=read-only", "--ignore-rules", "--config=approval_policy=never"],
-  workspace: ["--sandbox=workspace-write"],
-  full: ["--dangerously-bypass-approvals-and-sandbox"],
-};
 
 const MCP_REFUSAL = /^MCP tool call .*approval/;
 
-export const codex: Vendor = {
-  name: "codex",
-  program: "codex",
-  owners: OWNERS,
-  installHint: "npm install -g @openai/codex",
-  permissions: ["read-only", "workspace", "full"],
+export const codexInterpreter: Interpreter = {
   reports: { tokens: true, cost: false },
-  allowHint: "approve them in ~/.codex/config.toml, or use --permissions full",
-  launch,
   createReader,
   transcript: rollout,
 };
-
-function launch({ permissions, model, conversation }: AgentRequest): AgentLaunch {
-  const thread = checkedConversation(conversation, UUID);
-  const options = [...TIERS[permissions], ...option("--model", withoutOwner(model, OWNERS))];
-  // --sandbox is refused after `resume`.
-  const action = thread ? ["resume", thread] : [];
-  return { argv: ["codex", "exec", "--json", "--skip-git-repo-check", ...options, ...action, "-"] };
-}
 
 function createReader(earlier: Usage): StreamReader {
   const retries = new RetryStreak();
