@@ -1,11 +1,15 @@
 import type { Command } from "commander";
-import { findProject, type Project } from "../config/project";
+import { type CallSite, type ConfiguredSite, configureSite, locateSite } from "../config/call-site";
 import { findSessionFolder } from "../journal/store/locations";
-import type { ProjectFlags } from "./options";
+import type { OpenRequest } from "../session/open";
+import { type BudgetFlags, budgetOf, type ProjectFlags } from "./options";
+
+export type CreateProgram = (words: string[]) => Promise<Command>;
 
 /** What each file in commands/ exports. */
 export interface CommandModule {
-  define(command: Command): void;
+  /** `createProgram` is for completion, which asks the other commands what they take. */
+  define(command: Command, createProgram: CreateProgram): void;
 }
 
 /** Sets what a command does. The action gives the exit code. */
@@ -20,10 +24,18 @@ export function onRun<Flags, Operands extends unknown[]>(
   });
 }
 
-export function projectOf(flags: ProjectFlags): Project {
-  return findProject(process.cwd(), flags.projectRoot);
+export function siteOf(flags: ProjectFlags): CallSite {
+  return locateSite(process.cwd(), process.env, flags.projectRoot);
+}
+
+export function configuredSiteOf(flags: ProjectFlags): Promise<ConfiguredSite> {
+  return configureSite(siteOf(flags));
 }
 
 export function folderOfSession(flags: ProjectFlags, id: string): string {
-  return findSessionFolder(projectOf(flags), id);
+  return findSessionFolder(siteOf(flags), id);
+}
+
+export function openRequest(command: string, site: ConfiguredSite, flags: BudgetFlags): OpenRequest {
+  return { site, command, id: flags.sessionId, ...budgetOf(flags) };
 }

@@ -1,13 +1,11 @@
 // Phrases that several commands use.
 import { formatDuration, formatInstant } from "../config/time";
 import type { SessionStatus, TaskStatus } from "../inspect/status";
-import type { SessionState } from "../journal/state";
 import type { Session } from "../session/session";
 import { oneLine, plural } from "./plain-text";
 
 const MAX_LISTED = 5;
 const MAX_COMMAND_LENGTH = 60;
-const SUGGESTED_SECONDS = 1800;
 
 /** `2 processes: 41 (sleep 30), 42 (node server.js)`. */
 export function describeProcesses(processes: { pid: number; command: string }[]): string {
@@ -32,14 +30,6 @@ export function describeSurvivors({ survivors }: SessionStatus): string[] {
 
 export function describeBudget(session: Session): string {
   const { deadline } = session.scope;
-  const left = formatDuration(deadline - session.now());
+  const left = formatDuration(deadline - session.clock.now());
   return `session ${session.id}, ${Number.isFinite(deadline) ? `deadline ${formatInstant(deadline)} (in ${left})` : "no deadline"}`;
-}
-
-/** The line to type in order to go on after a session has closed. */
-export function freshBudgetLine(id: string, { header, deadline, movedTo }: SessionState): string {
-  if (movedTo !== undefined) return `oma agent resume ${movedTo}`;
-  const [, stem = id, round = "1"] = /^(.*)-r(\d+)$/.exec(id) ?? [];
-  const seconds = header && deadline ? Math.max(1, Math.round((deadline.time - header.at) / 1000)) : SUGGESTED_SECONDS;
-  return `oma agent resume ${id} --as ${stem}-r${Number(round) + 1} --timeout-seconds ${seconds}`;
 }

@@ -60,7 +60,7 @@ export async function createProgram(words: string[]): Promise<Command> {
     const [first = "", second] = name.split(" ");
     if (second) agent ??= program.command(first).description("run, watch and resume agents");
     const command = second && agent ? agent.command(second, { hidden: second === "detached" }) : program.command(first);
-    (await load()).define(command);
+    (await load()).define(command, createProgram);
     acceptOutputFlag(name, command);
   }
   return program;

@@ -1,5 +1,5 @@
 import { formatDuration } from "../config/time";
-import type { JournalRecord, RecordOf } from "../journal/records";
+import type { EventOf, JournalEvent } from "../journal/events";
 import type { Stop } from "../journal/stops";
 import type { Session } from "../session/session";
 import { describeIncident, ownTaskOf } from "./event-lines";
@@ -24,19 +24,19 @@ export function showProgress(session: Session): () => void {
   }
   const isLive = (): boolean => canDraw && !live?.isClosed && isInForeground();
 
-  const listener = (event: JournalRecord): void => {
+  const listener = (event: JournalEvent): void => {
     const task = ownTaskOf(event, session);
     if (!task) return;
     const progress = describeProgress(event);
     const line = describeIncident(event) ?? (progress && !isLive() ? progress : undefined);
     if (line) say(`[${task}] ${line}`);
   };
-  const { listeners } = session.parts.journal;
+  const { listeners } = session.journal;
   listeners.add(listener);
   const stopListening = session.scope.onStop((stop) => {
-    stoppedAt = session.now();
+    stoppedAt = session.clock.now();
     if (isLive()) live?.redraw();
-    else if (session.state.openTrees.size > 0) say(describeStop(session, stop, session.parts.graceMs));
+    else if (session.state.openTrees.size > 0) say(describeStop(session, stop, session.trees.graceMs));
   });
   return () => {
     isOver = true;
@@ -46,26 +46,26 @@ export function showProgress(session: Session): () => void {
   };
 }
 
-export function describeProgress(event: JournalRecord): string | undefined {
+export function describeProgress(event: JournalEvent): string | undefined {
   if (event.type === "finish") return event.outcome;
   return event.type === "start" && event.step !== "git" ? describeStep(event) : undefined;
 }
 
 /** `attempt 2: claude`. */
-export function describeStep({ attempt, vendor, step }: RecordOf<"start">): string {
+export function describeStep({ attempt, vendor, step }: EventOf<"start">): string {
   return attempt === undefined ? step : `attempt ${attempt}: ${vendor ?? step}`;
 }
 
 function subjectOf(session: Session, stoppedAt: () => number): Subject {
-  const { scope, parts } = session;
+  const { scope, trees, journal } = session;
   return {
-    journal: parts.journal,
+    journal,
     shows: (task) => task.owner === session.ownerId,
-    now: () => session.now(),
+    now: () => session.clock.now(),
     deadline: () => scope.deadline,
     stopping() {
       if (!scope.stop) return undefined;
-      const graceMs = session.skipsGrace ? 0 : stoppedAt() + parts.graceMs - session.now();
+      const graceMs = session.trees.skipsGrace ? 0 : stoppedAt() + trees.graceMs - session.clock.now();
       if (graceMs <= 0) return [`stopping: ${scope.stop.detail}; killing what is left`, "stopping: killing"];
       const brief = `stopping; Ctrl-C skips the grace (${formatDuration(graceMs)})`;
       return [describeStop(session, scope.stop, graceMs), brief, "stopping; Ctrl-C kills"];

@@ -17,7 +17,7 @@ export function handleSignals(session: Session): () => void {
     if (signal === "SIGHUP" && ignoresHangUp) return;
     // On Windows, Ctrl-C is also how an outer oma asks politely.
     const isImpatience = signal === "SIGINT" && !(process.platform === "win32" && session.isNested);
-    if (isImpatience && session.scope.stop) session.skipsGrace = true;
+    if (isImpatience && session.scope.stop) session.trees.skipsGrace = true;
     if (signal === "SIGINT" && !session.isNested) session.cancel();
     else session.interrupt(`oma received ${signal}`, 128 + constants.signals[signal]);
   };

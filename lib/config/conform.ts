@@ -35,6 +35,7 @@ export function conform(root: unknown, schema: GenericSchema, fail: (path: KeyPa
   function visit(value: unknown, shape: Shape | undefined): unknown {
     if (!shape) return value;
     if (shape.wrapped) return visit(value, shape.wrapped);
+    if (shape.type === "union") return visit(value, memberFor(value, shape));
     if (typeof value === "string" && value !== "") return fromText(value, shape);
     if (shape.item) {
       if (Array.isArray(value)) return value.map((item, index) => below(index, item, shape.item));
@@ -67,6 +68,14 @@ export function conform(root: unknown, schema: GenericSchema, fail: (path: KeyPa
   }
 
   return visit(root, schema as Shape);
+}
+
+/** The member of a union that `value` is meant for, where that needs conforming. Text is never split into a list. */
+function memberFor(value: unknown, { options = [] }: Shape): Shape | undefined {
+  const members = options.filter((option) => typeof option !== "string");
+  if (members.some(({ type }) => type === "unknown")) return undefined;
+  if (Array.isArray(value)) return members.find(({ item }) => item);
+  return members.find(({ type, entries }) => (isMapping(value) ? entries : type === "number" || type === "boolean"));
 }
 
 function fromText(text: string, shape: Shape): unknown {

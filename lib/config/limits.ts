@@ -16,6 +16,7 @@ export const LIMITS = {
   sessionDepth: 32,
   concurrency: 1000,
   retries: 1000,
+  candidates: 32,
   /** Ten years. */
   seconds: 3650 * 86_400,
 } as const;

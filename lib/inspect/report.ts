@@ -1,7 +1,7 @@
 // The shape of `oma agent report --json`: the status, and the session's time on top.
 import { resolve } from "node:path";
 import { formatInstant } from "../config/time";
-import type { StopReason } from "../journal/records";
+import type { StopReason } from "../journal/shapes";
 import { NO_USAGE, type Usage } from "../journal/usage";
 import type { SessionView } from "../session/view";
 import { type SessionStatus, sessionStatus, type TaskStatus, toMegabytes } from "./status";

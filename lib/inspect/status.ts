@@ -1,9 +1,11 @@
 // The shape of `oma agent status --json`. Times are ISO 8601, and what is absent is null.
 import { basename, resolve } from "node:path";
 import { formatInstant } from "../config/time";
-import type { StepKind, StopReason, Worktree } from "../journal/records";
+import type { StopReason } from "../journal/shapes";
 import type { TaskRecord } from "../journal/state";
+import type { StepKind } from "../journal/trees";
 import type { Usage } from "../journal/usage";
+import type { Worktree } from "../journal/worktrees";
 import type { NamedProcess } from "../process/identity";
 import type { SessionView, Survivor, TaskState } from "../session/view";
 

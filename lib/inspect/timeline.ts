@@ -1,7 +1,8 @@
 // When each task did what, and how a session's time divides among the kinds of work.
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { TaskRecord, TreeRecord } from "../journal/state";
+import type { TaskRecord } from "../journal/state";
+import type { TreeRecord } from "../journal/trees";
 import type { SessionView } from "../session/view";
 
 /** `caller` is a begun run, which oma admits but does not start. */

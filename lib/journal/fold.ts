@@ -1,25 +1,41 @@
-import type { Deadline, JournalRecord, RecordOf } from "./records";
-import { emptyState, type SessionState, type TaskRecord, type TreeRecord } from "./state";
-import { addUsage, NO_USAGE, type Usage } from "./usage";
+import type { Deadline, EventOf, JournalEvent } from "./events";
+import { applyToSpend, SPEND_EVENTS } from "./spend";
+import { emptyState, type SessionState, type TaskRecord } from "./state";
+import { applyToTrees, TREE_EVENTS } from "./trees";
+import { NO_USAGE } from "./usage";
+import { applyToWorktree, WORKTREE_EVENTS } from "./worktrees";
 
-export function fold(events: Iterable<JournalRecord>): SessionState {
+const REOPENED = { cancelRequested: false, begun: undefined, finish: undefined };
+
+export function fold(events: Iterable<JournalEvent>): SessionState {
   const state = emptyState();
   for (const event of events) apply(state, event);
   return state;
 }
 
 /** One step of the fold. In place, so that a journal costs as much as it is long. */
-export function apply(state: SessionState, event: JournalRecord): void {
+export function apply(state: SessionState, event: JournalEvent): void {
   state.lastEventAt = Math.max(state.lastEventAt, event.at);
-  applyToSession(state, event);
-  applyToTrees(state, event);
   const task = "task" in event && event.task !== undefined ? state.tasks.get(event.task) : undefined;
+  if (isAmong(TREE_EVENTS, event)) applyToTrees(state, event);
+  else if (isAmong(SPEND_EVENTS, event)) applyToSpend(state, task, event);
+  else if (task && isAmong(WORKTREE_EVENTS, event)) applyToWorktree(task, event);
+  else applyToSession(state, event);
   if (task) applyToTask(state, task, event);
+  if (event.type === "end") withdrawFailedWork(state, event);
 }
 
-function applyToSession(state: SessionState, event: JournalRecord): void {
+function isAmong<Type extends JournalEvent["type"]>(
+  schemas: Record<Type, unknown>,
+  event: JournalEvent,
+): event is EventOf<Type> {
+  return Object.hasOwn(schemas, event.type);
+}
+
+function applyToSession(state: SessionState, event: JournalEvent): void {
   switch (event.type) {
     case "session":
+      // Format 1 allows several, and the earliest is the true one.
       if (!state.header || event.at < state.header.at) state.header = event;
       shorten(state, event.deadline);
       break;
@@ -31,20 +47,6 @@ function applyToSession(state: SessionState, event: JournalRecord): void {
       break;
     case "moved":
       state.movedTo ??= event.to;
-      break;
-    case "quota":
-      state.cap = event.cap;
-      state.capped = undefined;
-      break;
-    case "capped":
-      state.capped ??= event.detail;
-      break;
-    case "spawn":
-      state.spawns++;
-      break;
-    case "usage":
-      state.usage = addUsage(state.usage, event.usage);
-      state.tokensByVendor.set(event.vendor, (state.tokensByVendor.get(event.vendor) ?? 0) + event.usage.tokens);
       break;
     case "join":
       state.owners.set(event.owner, { join: event });
@@ -68,52 +70,24 @@ function shorten(state: SessionState, deadline: Deadline | undefined): void {
 }
 
 /** A task that is defined again keeps its history and its worktree, but starts its clock and conversation afresh. */
-function define(state: SessionState, { owner, settings, specs }: RecordOf<"tasks">): void {
+function define(state: SessionState, { owner, settings, specs }: EventOf<"tasks">): void {
+  const afresh = { startedAt: undefined, conversation: undefined, worked: undefined };
   for (const spec of specs) {
-    const { attempts = 0, trees = [], backoffs = [], usage = NO_USAGE, worktree } = state.tasks.get(spec.id) ?? {};
-    const task = {
-      spec,
-      settings,
-      owner,
-      cancelRequested: false,
-      attempts,
-      trees,
-      backoffs,
-      checks: [],
-      usage,
-      worktree,
-    };
-    state.tasks.set(spec.id, task);
+    const history = state.tasks.get(spec.id) ?? { attempts: 0, trees: [], backoffs: [], usage: NO_USAGE };
+    state.tasks.set(spec.id, { ...history, ...afresh, ...REOPENED, spec, settings, owner, checks: [] });
   }
 }
 
 function reopen(task: TaskRecord | undefined, owner: string): void {
-  if (task) Object.assign(task, { owner, cancelRequested: false, begun: undefined, finish: undefined });
+  if (task) Object.assign(task, REOPENED, { owner });
 }
 
-function applyToTrees(state: SessionState, event: JournalRecord): void {
-  if (event.type === "start") {
-    const tree = { start: event };
-    state.trees.set(event.tree, tree);
-    state.openTrees.add(tree);
-    return;
-  }
-  const tree = "tree" in event ? state.trees.get(event.tree) : undefined;
-  if (!tree) return;
-  if (event.type === "leader") tree.leader = event.process;
-  if (event.type === "exit") tree.exitedAt = event.at;
-  if (event.type === "end") {
-    // Both its owner and a cleanup may end a tree: the first says when, the last who survived.
-    tree.end = { ...event, ...tree.end, survivors: event.survivors };
-    if (!event.survivors) state.openTrees.delete(tree);
-  }
-}
-
-function applyToTask(state: SessionState, task: TaskRecord, event: JournalRecord): void {
+function applyToTask(state: SessionState, task: TaskRecord, event: JournalEvent): void {
   switch (event.type) {
     case "start": {
       const tree = state.trees.get(event.tree);
       if (tree) task.trees.push(tree);
+      if (event.step === "agent" || event.step === "command") task.worked = undefined;
       task.startedAt ??= event.at;
       task.attempts = Math.max(task.attempts, event.attempt ?? 0);
       break;
@@ -126,16 +100,8 @@ function applyToTask(state: SessionState, task: TaskRecord, event: JournalRecord
     case "cancel":
       task.cancelRequested = state.hasTaskCancels = true;
       break;
-    case "worktree":
-      task.worktree = event.worktree;
-      break;
-    case "conversation":
-      task.conversation = { vendor: event.vendor, id: event.id, charged: event.charged ?? NO_USAGE };
-      break;
-    case "usage":
-      task.usage = addUsage(task.usage, event.usage);
-      if (task.conversation) task.conversation.charged = addUsage(task.conversation.charged, event.usage);
-      charge(task.trees.at(-1), event.usage);
+    case "worked":
+      task.worked = event;
       break;
     case "backoff":
       task.backoffs.push(event);
@@ -144,12 +110,16 @@ function applyToTask(state: SessionState, task: TaskRecord, event: JournalRecord
       task.checks.push(...event.results.map((result) => ({ ...result, fingerprint: event.fingerprint })));
       break;
     case "finish":
-      // A command that came while the journal was deleted may have given the same id to a task of its own.
+      // In format 1, two owners can each have a task of one id.
       if (event.owner === undefined || event.owner === task.owner) task.finish = event;
       break;
   }
 }
 
-function charge(tree: TreeRecord | undefined, usage: Usage): void {
-  if (tree) tree.usage = addUsage(tree.usage ?? NO_USAGE, usage);
+/** Work that a check has found wanting must be done again. A check that was merely interrupted says nothing. */
+function withdrawFailedWork(state: SessionState, { tree, exitCode, stop }: EventOf<"end">): void {
+  const { step, task: id = "" } = state.trees.get(tree)?.start ?? {};
+  const task = step === "verify" ? state.tasks.get(id) : undefined;
+  const hasFailed = stop === undefined ? Boolean(exitCode) : stop === "verify-timeout" || stop === "memory";
+  if (task && hasFailed) task.worked = undefined;
 }

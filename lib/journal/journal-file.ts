@@ -5,18 +5,15 @@ import {
   fstatSync,
   ftruncateSync,
   openSync,
-  readSync,
   truncateSync,
   writeSync,
 } from "node:fs";
 import { OmaError } from "../errors";
+import { type EventOf, FORMAT_VERSION, type JournalEvent, readRecord } from "./events";
 import { apply } from "./fold";
 import { LineReader } from "./line-reader";
-import { findFault, type JournalRecord } from "./records";
 import { emptyState, type SessionState } from "./state";
 import { PRIVATE_FILE } from "./store/locations";
-
-export const FORMAT_VERSION = 1;
 
 export type Access = "read" | "append" | "create";
 
@@ -31,7 +28,7 @@ export class JournalFile {
   readonly fd: number;
   readonly inode: number;
   readonly state: SessionState = emptyState();
-  onEvent?: (event: JournalRecord) => void;
+  readonly listeners = new Set<(event: JournalEvent) => void>();
   readonly #reader: LineReader;
   #lineNumber = 0;
   #size = 0;
@@ -50,19 +47,14 @@ export class JournalFile {
     return this.#size === 0;
   }
 
-  get endsInTornLine(): boolean {
-    return this.#size > this.#reader.position;
-  }
-
-  /** Folds the lines that are new, and says whether there were any. A torn last line is left out. */
-  read(size = fstatSync(this.fd).size): boolean {
+  /** Folds the lines that are new. A torn last line is left out. */
+  read(size = fstatSync(this.fd).size): void {
     if (this.#damage) throw this.#damage;
     if (size < this.#reader.position) throw this.damaged("it was cut short");
     if (size === this.#reader.position) {
       this.#size = size;
-      return false;
+      return;
     }
-    const linesBefore = this.#lineNumber;
     // Not on to the end of the file: what follows a torn line there may be the rest of the line that replaced it.
     while (this.#reader.position < size) {
       const lines = this.#reader.read();
@@ -71,37 +63,26 @@ export class JournalFile {
     }
     this.#size = this.#reader.position;
     this.#reader.forgetUnfinished();
-    return this.#lineNumber > linesBefore;
   }
 
   /** Call it under the lock, after `read`. */
-  append(events: JournalRecord[]): void {
+  append(events: JournalEvent[]): void {
     const bytes = Buffer.from(events.map((event) => `${JSON.stringify(event)}\n`).join(""));
     const size = this.#write(bytes);
-    // A command that gave up on a frozen holder writes without the lock, and then the file knows the order.
+    // Release 0.1.0 appends without the lock when it takes the holder for frozen, and then the file knows the order.
     if (size !== this.#reader.position + bytes.length) {
       this.read(size);
       return;
     }
     this.#reader.position = this.#size = size;
     this.#lineNumber += events.length;
-    for (const event of events) this.#apply(event);
+    for (const event of events) this.take(event);
   }
 
-  /** Of those read so far. A line that this file has twice and `other` once counts once. */
-  linesMissingFrom(other: JournalFile): string[] {
-    const counts = new Map<string, number>();
-    for (const line of other.#lines()) counts.set(line, (counts.get(line) ?? 0) + 1);
-    return this.#lines().filter((line) => {
-      const count = counts.get(line) ?? 0;
-      counts.set(line, count - 1);
-      return count <= 0;
-    });
-  }
-
-  /** Call it under the lock, after `read`. */
-  appendLines(lines: string[]): void {
-    this.read(this.#write(Buffer.from(`${lines.join("\n")}\n`)));
+  /** Folds an event, wherever it was read. */
+  take(event: JournalEvent): void {
+    apply(this.state, event);
+    for (const listener of this.listeners) listener(event);
   }
 
   sync(): void {
@@ -118,19 +99,9 @@ export class JournalFile {
     return this.#damage;
   }
 
-  #lines(): string[] {
-    const bytes = Buffer.allocUnsafe(this.#reader.position);
-    return bytes
-      .toString("utf8", 0, readSync(this.fd, bytes, 0, bytes.length, 0))
-      .split("\n")
-      .slice(0, -1);
-  }
-
   /** All or nothing. Returns the file's new size. */
   #write(bytes: Buffer): number {
-    // A writer that did not wait for the lock may have completed or replaced the torn line since it was seen.
-    if (this.endsInTornLine) this.read();
-    if (this.endsInTornLine) this.#dropTornLine();
+    if (this.#size > this.#reader.position) this.#dropTornLine();
     let written = 0;
     try {
       while (written < bytes.length) written += writeSync(this.fd, bytes, written);
@@ -152,23 +123,22 @@ export class JournalFile {
     this.#lineNumber++;
     const text = line.trim();
     if (text === "") return;
-    let event: JournalRecord;
+    let value: Partial<EventOf<"session">> | null;
     try {
-      event = JSON.parse(text);
+      value = JSON.parse(text);
     } catch {
       throw this.damaged("not JSON", this.#lineNumber);
     }
-    if (event?.type === "session" && event.version > FORMAT_VERSION) {
-      this.#damage = new OmaError(`${this.path}: written by a newer oma (format ${event.version}); upgrade oma`);
+    if (value?.type === "session" && Number(value.version) > FORMAT_VERSION) {
+      this.#damage = new OmaError(`${this.path}: written by a newer oma (format ${value.version}); upgrade oma`);
       throw this.#damage;
     }
-    const fault = findFault(event) ?? (this.state.header || event.type === "session" ? undefined : "no session record");
-    if (fault) throw this.damaged(fault, this.#lineNumber);
-    this.#apply(event);
-  }
-
-  #apply(event: JournalRecord): void {
-    apply(this.state, event);
-    this.onEvent?.(event);
+    const reading = readRecord(value);
+    if (reading.kind === "damage") throw this.damaged(reading.cause, this.#lineNumber);
+    if (!this.state.header && value?.type !== "session") throw this.damaged("no session record", this.#lineNumber);
+    if (reading.kind === "event") this.take(reading.event);
+    else if (!reading.isSkippable) {
+      this.state.needsUpgrade ??= `${this.path}:${this.#lineNumber}: a newer oma wrote a "${reading.type}" record; upgrade oma`;
+    }
   }
 }

@@ -1,33 +1,38 @@
 import { existsSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { errorCode, errorMessage, OmaError } from "../errors";
 import { tryLock, unlock } from "../process/file-lock";
+import type { JournalEvent } from "./events";
 import { type Access, JournalFile } from "./journal-file";
-import type { JournalRecord } from "./records";
 import type { SessionState } from "./state";
-import { createFolder, JOURNAL, LOGS } from "./store/locations";
+import { createFolder, JOURNAL, LOGS, PRIVATE_FILE } from "./store/locations";
+
+/** An empty file beside the journal. Making it takes no lock, so a frozen holder of the lock cannot delay a cancel. */
+const CANCEL_MARK = "cancelled";
 
 export function isReadOnlyError(error: unknown): boolean {
   return ["EROFS", "EACCES", "EPERM"].includes(errorCode(error) ?? "");
 }
 
-/** A session's journal by its path, whichever file is there by now. */
+/** A session's journal. Anybody may read it at any time; only the holder of its lock appends. */
 export class Journal {
   readonly path: string;
+  readonly state: SessionState;
   /** Called for each event that is new to this process. */
-  readonly listeners = new Set<(event: JournalRecord) => void>();
-  /** Called once the folder has been replaced. */
-  onReplaced?: () => void;
-  #file: JournalFile;
+  readonly listeners: Set<(event: JournalEvent) => void>;
+  readonly #file: JournalFile;
+  readonly #cancelMark: string;
 
-  /** With `create`, the journal is also written back if something deletes it. */
   constructor(
     readonly folder: string,
     readonly access: Access,
   ) {
     this.path = join(folder, JOURNAL);
-    this.#file = this.#open();
-    this.#listenTo(this.#file);
+    this.#cancelMark = join(folder, CANCEL_MARK);
+    if (access === "create") createFolder(folder);
+    this.#file = new JournalFile(this.path, access);
+    this.state = this.#file.state;
+    this.listeners = this.#file.listeners;
   }
 
   /** For a session that may well be out of reach for writing, as in a sandbox. */
@@ -40,35 +45,38 @@ export class Journal {
     }
   }
 
-  get state(): SessionState {
-    return this.#file.state;
+  /** Reads what is new. It needs no lock, and never waits. Returns false if the journal is no longer at its path. */
+  refresh(): boolean {
+    const atPath = statSync(this.path, { throwIfNoEntry: false });
+    const isInPlace = atPath?.ino === this.#file.inode;
+    this.#file.read(isInPlace ? atPath.size : undefined);
+    this.readCancelMark();
+    return isInPlace;
   }
 
-  /** As of the last look. Without the lock, that may be a long record that is still being written. */
-  get endsInTornLine(): boolean {
-    return this.#file.endsInTornLine;
+  readCancelMark(): void {
+    const mark = this.state.stop ? undefined : statSync(this.#cancelMark, { throwIfNoEntry: false });
+    if (mark) this.#file.take({ type: "stop", at: Math.floor(mark.mtimeMs), reason: "cancelled" });
   }
 
-  /** Needs no lock, and never waits. */
-  refresh(): void {
-    if (this.#readIfInPlace() || !this.tryLock()) return;
-    this.unlock();
+  /** Closes the session to new work, without the lock. */
+  markCancelled(): void {
+    try {
+      writeFileSync(this.#cancelMark, "", { flag: "wx", mode: PRIVATE_FILE });
+    } catch (error) {
+      if (errorCode(error) !== "EEXIST") throw new OmaError(`cannot write ${this.#cancelMark}: ${errorMessage(error)}`);
+    }
   }
 
   /** If it succeeds, `state` is up to date. */
   tryLock(): boolean {
-    const file = this.#file;
-    if (!tryLock(file.fd, this.access === "read" ? "shared" : "exclusive")) return false;
-    let locked = false;
+    if (!tryLock(this.#file.fd, this.access === "read" ? "shared" : "exclusive")) return false;
     try {
-      locked = this.#readIfInPlace() || this.#moveToFileAtPath();
-      return locked;
+      this.refresh();
+      return true;
     } catch (error) {
-      // The folder is still being deleted.
-      if (errorCode(error) === "ENOENT") return false;
+      this.unlock();
       throw error;
-    } finally {
-      if (!locked) unlock(file.fd);
     }
   }
 
@@ -76,13 +84,8 @@ export class Journal {
     unlock(this.#file.fd);
   }
 
-  /** Under the lock: reads what commands have written that took its holder for frozen. True if there was any. */
-  readLatecomers(): boolean {
-    return this.#file.read();
-  }
-
   /** Call it under the lock. */
-  append(events: JournalRecord[]): void {
+  append(events: JournalEvent[]): void {
     if (this.access === "read") throw new OmaError(`cannot write ${this.path}: it is read-only`);
     if (!this.state.header && events.length > 0 && events[0]?.type !== "session") {
       throw new OmaError(`cannot write ${this.path}: the session has not been opened yet`);
@@ -95,22 +98,14 @@ export class Journal {
     }
   }
 
-  /** Under the lock: true for a journal that was only just made. One that lost its first line is no fresh budget. */
+  /**
+   * Call it under the lock. The log folder is made only after the first record, so an empty journal beside a log folder
+   * has lost its records, and must not pass for a fresh budget.
+   */
   isNew(): boolean {
     if (this.state.header) return false;
     if (this.#file.isEmpty && !existsSync(join(this.folder, LOGS))) return true;
     throw this.#file.damaged("its first record is missing");
-  }
-
-  /** Comes after the first record, so that its presence shows that there was one. */
-  createLogFolder(): void {
-    createFolder(join(this.folder, LOGS));
-  }
-
-  /** The same after a deletion. It cannot wait, so the journal is written back even if another holds the old file's lock. */
-  restoreLogFolder(): void {
-    if (!this.#readIfInPlace() && this.#moveToFileAtPath()) this.unlock();
-    this.createLogFolder();
   }
 
   sync(): void {
@@ -119,57 +114,6 @@ export class Journal {
 
   close(): void {
     this.#file.close();
-  }
-
-  #open(): JournalFile {
-    if (this.access === "create" && createFolder(this.folder)) hideFromGit(dirname(this.folder));
-    return new JournalFile(this.path, this.access);
-  }
-
-  #listenTo(file: JournalFile): void {
-    file.onEvent = (event) => {
-      for (const listener of this.listeners) listener(event);
-    };
-  }
-
-  #readIfInPlace(): boolean {
-    const atPath = statSync(this.path, { throwIfNoEntry: false });
-    const inPlace = atPath?.ino === this.#file.inode;
-    this.#file.read(inPlace ? atPath.size : undefined);
-    return inPlace || (!atPath && this.access !== "create");
-  }
-
-  /** The old file is still open, so the lines that the new one lacks can be copied. */
-  #moveToFileAtPath(): boolean {
-    const old = this.#file;
-    const next = this.#open();
-    try {
-      if (!tryLock(next.fd, "exclusive")) return false;
-      next.read();
-      const missing = old.linesMissingFrom(next);
-      if (missing.length > 0) {
-        if (this.access === "read") return true;
-        next.appendLines(missing);
-        next.sync();
-        this.createLogFolder();
-      }
-      this.#file = next;
-    } finally {
-      (this.#file === next ? old : next).close();
-    }
-    this.#listenTo(next);
-    this.onReplaced?.();
-    return true;
-  }
-}
-
-function hideFromGit(store: string): void {
-  const path = join(store, ".gitignore");
-  try {
-    // An empty one is what a full disk has left.
-    if (!statSync(path, { throwIfNoEntry: false })?.size) writeFileSync(path, "*\n");
-  } catch {
-    // Whatever the cause, the journal meets it next, and names it.
   }
 }
 
@@ -184,4 +128,8 @@ export function readSession(folder: string): SessionState {
   } finally {
     journal.close();
   }
+}
+
+export function journalIsGone({ folder }: Journal): OmaError {
+  return new OmaError(`the session's folder was deleted or moved: ${folder}`);
 }

@@ -3,9 +3,9 @@ import { pollUntil } from "../process/wait";
 import type { Journal } from "./journal";
 
 /** Holders need the lock for milliseconds at most, so one that keeps it this long is frozen. */
-const FROZEN_HOLDER_MS = 2000;
-/** For a record that needs no check, and that others should see at once. */
-export const BRIEF_PATIENCE_MS = 50;
+export const LOCK_PATIENCE_MS = 10_000;
+/** The same during a stop, when an early exit matters more than a whole record. */
+export const LOCK_PATIENCE_IN_STOP_MS = 2000;
 
 /** All or none, so that two commands cannot wait for each other. */
 function tryLockAll(journals: Journal[]): boolean {
@@ -48,23 +48,18 @@ export async function whileLocked<Result>(
   return done;
 }
 
-/** For what must be recorded whatever another command does: a stop, or what has already happened. */
-export async function evenIfLockIsStuck<Result>(
+/** Runs `action` under the journal's lock. Throws if another command keeps the lock for longer than `patienceMs`. */
+export async function underLock<Result>(
   journal: Journal,
   action: () => Result,
-  patienceMs = FROZEN_HOLDER_MS,
+  patienceMs = LOCK_PATIENCE_MS,
 ): Promise<Result> {
-  const [isImpatient, isFrozen] = [after(patienceMs), after(FROZEN_HOLDER_MS)];
-  const giveUp = (): boolean => {
-    const frozen = isFrozen();
-    if (!isImpatient()) return false;
-    journal.refresh();
-    return frozen || !journal.endsInTornLine;
-  };
-  const done = await whileLocked([journal], action, giveUp);
-  return done ? done.result : action();
+  const done = await whileLocked([journal], action, after(patienceMs));
+  if (!done) throw lockIsStuck(journal);
+  return done.result;
 }
 
+/** A test that turns true `ms` after it was first asked. */
 export function after(ms: number): () => boolean {
   let start: number | undefined;
   return () => {

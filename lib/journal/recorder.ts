@@ -1,21 +1,24 @@
 import { errorMessage } from "../errors";
+import type { JournalEvent } from "./events";
 import { apply } from "./fold";
 import type { Journal } from "./journal";
-import { BRIEF_PATIENCE_MS, evenIfLockIsStuck } from "./lock";
-import type { JournalRecord } from "./records";
+import { LOCK_PATIENCE_MS, lockIsStuck, whileLocked } from "./lock";
 
 /** Writes down what has already happened. Callers never wait for it, and it never throws. */
 export class Recorder {
   /** Why events are still unwritten. */
   failure?: string;
-  #pending: JournalRecord[] = [];
+  /** How long `flush` waits for the lock, in all. */
+  patienceMs = LOCK_PATIENCE_MS;
+  #waitingSince?: number;
+  #pending: JournalEvent[] = [];
   #isScheduled = false;
   #needsSync = false;
 
   constructor(readonly journal: Journal) {}
 
   /** Written by the end of this turn of the event loop, together with whatever else comes in it. */
-  record(event: JournalRecord): void {
+  record(event: JournalEvent): void {
     if (this.journal.access === "read") return;
     this.#pending.push(event);
     if (this.#isScheduled) return;
@@ -27,7 +30,7 @@ export class Recorder {
   }
 
   /** Call it under the lock. Writes what is pending, so that `state` is whole, and then `events`. Throws on failure. */
-  append(events: JournalRecord[] = []): void {
+  append(events: JournalEvent[] = []): void {
     const all = [...this.#pending, ...events];
     if (all.length === 0) return;
     const earlier = this.#pending;
@@ -39,13 +42,20 @@ export class Recorder {
       throw error;
     }
     this.failure = undefined;
+    this.#waitingSince = undefined;
     this.#needsSync ||= all.some(({ type }) => type === "stop");
   }
 
-  /** At once if the lock is free. */
+  /** At once if the lock is free. What cannot be written stays pending, for the next try. */
   async flush(): Promise<void> {
+    if (this.#pending.length === 0) return;
+    const giveUp = (): boolean => {
+      this.#waitingSince ??= performance.now();
+      return this.#pending.length === 0 || performance.now() - this.#waitingSince > this.patienceMs;
+    };
     try {
-      if (this.#pending.length > 0) await evenIfLockIsStuck(this.journal, () => this.append(), BRIEF_PATIENCE_MS);
+      const done = await whileLocked([this.journal], () => this.append(), giveUp);
+      if (!done && this.#pending.length > 0) throw lockIsStuck(this.journal);
     } catch (error) {
       this.failure = errorMessage(error);
     }

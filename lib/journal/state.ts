@@ -1,78 +1,52 @@
-import type { QuotaCap } from "../config/config";
-import type { Identity } from "../process/native";
-import type { CheckResult, Deadline, JobSettings, RecordOf, TaskSpec, Worktree } from "./records";
-import { NO_USAGE, type Usage } from "./usage";
+import type { CheckResult, Deadline, EventOf } from "./events";
+import { nothingSpent, type SessionSpend, type TaskSpend } from "./spend";
+import type { JobSettings, TaskSpec } from "./task-spec";
+import type { SessionTrees } from "./trees";
+import type { TaskCheckout } from "./worktrees";
 
 /** What a journal says. */
-export interface SessionState {
-  header?: RecordOf<"session">;
+export interface SessionState extends SessionTrees, SessionSpend {
+  header?: EventOf<"session">;
   lastEventAt: number;
   deadline?: Deadline;
-  stop?: RecordOf<"stop">;
+  stop?: EventOf<"stop">;
   movedTo?: string;
   hasTaskCancels?: boolean;
-  cap: QuotaCap;
-  /** The cap that has refused or stopped an agent. */
-  capped?: string;
-  spawns: number;
-  usage: Usage;
-  tokensByVendor: Map<string, number>;
+  /** Set if a later release wrote a record that may not be skipped. Work can then be stopped, but none started. */
+  needsUpgrade?: string;
   owners: Map<string, OwnerRecord>;
   tasks: Map<string, TaskRecord>;
-  trees: Map<string, TreeRecord>;
-  /** Those that are not confirmed empty. */
-  openTrees: Set<TreeRecord>;
 }
 
 /** One oma command, or one user of the library. */
 export interface OwnerRecord {
-  join: RecordOf<"join">;
-  leave?: RecordOf<"leave">;
+  join: EventOf<"join">;
+  leave?: EventOf<"leave">;
 }
 
-export interface TaskRecord {
+export interface TaskRecord extends TaskSpend, TaskCheckout {
   spec: TaskSpec;
   settings: JobSettings;
-  /** Who is to run it. Nobody, for a begun run. */
+  /** Who is to run the task. Nobody, for a begun run. */
   owner?: string;
-  begun?: RecordOf<"begin">;
+  begun?: EventOf<"begin">;
   cancelRequested: boolean;
   startedAt?: number;
   attempts: number;
-  trees: TreeRecord[];
-  backoffs: RecordOf<"backoff">[];
+  /** Set while the agent or command has succeeded and no check has failed since. Only checks and the commit are left. */
+  worked?: EventOf<"worked">;
+  backoffs: EventOf<"backoff">[];
   checks: (CheckResult & { fingerprint: string })[];
-  worktree?: Worktree;
-  conversation?: Conversation;
-  usage: Usage;
-  finish?: RecordOf<"finish">;
-}
-
-export interface Conversation {
-  vendor: string;
-  id: string;
-  charged: Usage;
-}
-
-export interface TreeRecord {
-  start: RecordOf<"start">;
-  leader?: Identity;
-  usage?: Usage;
-  /** When a setup command exited and left its servers running. */
-  exitedAt?: number;
-  end?: RecordOf<"end">;
+  finish?: EventOf<"finish">;
 }
 
 export function emptyState(): SessionState {
   return {
     lastEventAt: 0,
-    cap: {},
-    spawns: 0,
-    usage: NO_USAGE,
-    tokensByVendor: new Map(),
     owners: new Map(),
     tasks: new Map(),
     trees: new Map(),
     openTrees: new Set(),
+    ...nothingSpent(),
   };
 }

@@ -1,5 +1,5 @@
 import { EXIT } from "../errors";
-import type { Outcome, StopReason } from "./records";
+import type { Outcome, StopReason } from "./shapes";
 
 export interface Stop {
   reason: StopReason;
@@ -9,10 +9,14 @@ export interface Stop {
   exitCode?: number;
 }
 
-const MEANINGS: Record<StopReason, { outcome: Outcome; exitCode: number }> = {
+const MEANINGS: Record<StopReason, { outcome: Exclude<Outcome, "completed">; exitCode: number }> = {
   timeout: { outcome: "timeout", exitCode: EXIT.timeout },
   reserve: { outcome: "timeout", exitCode: EXIT.timeout },
   "task-timeout": { outcome: "timeout", exitCode: EXIT.timeout },
+  "attempt-timeout": { outcome: "timeout", exitCode: EXIT.timeout },
+  "verify-timeout": { outcome: "failed", exitCode: EXIT.failed },
+  stalled: { outcome: "failed", exitCode: EXIT.failed },
+  "usage-limit": { outcome: "quota", exitCode: EXIT.quota },
   cancelled: { outcome: "cancelled", exitCode: EXIT.cancelled },
   "fail-fast": { outcome: "cancelled", exitCode: EXIT.failed },
   quota: { outcome: "quota", exitCode: EXIT.quota },
@@ -30,6 +34,6 @@ export function exitCodeOf(stop: Stop): number {
   return stop.exitCode ?? MEANINGS[stop.reason].exitCode;
 }
 
-export function outcomeOf(stop: Stop): Outcome {
+export function outcomeOf(stop: Stop): Exclude<Outcome, "completed"> {
   return MEANINGS[stop.reason].outcome;
 }

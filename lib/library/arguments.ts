@@ -7,9 +7,9 @@ import { didYouMean } from "../config/spelling";
 import { checkSeconds, parseInstant } from "../config/time";
 import { OmaError } from "../errors";
 import { checkName } from "../journal/names";
-import type { TaskSpec } from "../journal/records";
-import type { Command } from "../process/program";
-import type { OpenRequest } from "../session/open";
+import type { TaskSpec } from "../journal/task-spec";
+import type { Command } from "../process/command";
+import type { Budget } from "../session/open";
 import { baseSpec } from "../tasks/input/spec";
 import type { RunOptions, SessionOptions } from "./types";
 
@@ -18,6 +18,8 @@ type Rule = [expected: string, holds: (value: unknown) => boolean];
 
 const isText = (value: unknown): value is string => typeof value === "string" && !value.includes("\0");
 const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
+/** A Date or an AbortSignal in place of the options has no keys, and would pass for no limit. */
+const isPlainObject = (value: unknown): boolean => Object.prototype.toString.call(value) === "[object Object]";
 
 const TEXT: Rule = ["text", isText];
 const SECONDS: Rule = ["a number of seconds", (value) => typeof value === "number"];
@@ -54,13 +56,14 @@ const RUN_RULES: Record<keyof RunOptions, Rule> = {
   signal: ["an AbortSignal", (value) => value instanceof AbortSignal],
 };
 
-export function budgetOf(options: SessionOptions): Pick<OpenRequest, "timeoutSeconds" | "graceSeconds" | "deadline"> {
+export function budgetOf(options: SessionOptions): Budget {
   checkOptions(options, SESSION_RULES);
   const deadline = options.deadline instanceof Date ? (options.deadline.toJSON() ?? "Invalid Date") : options.deadline;
+  const timeout = seconds(options.timeoutSeconds, "timeoutSeconds");
   return {
-    timeoutSeconds: seconds(options.timeoutSeconds, "timeoutSeconds"),
+    timeout: timeout === undefined ? undefined : { seconds: timeout, source: "timeoutSeconds" },
     graceSeconds: seconds(options.graceSeconds, "graceSeconds", { mayBeZero: true }),
-    deadline: deadline === undefined ? undefined : parseInstant(deadline, "deadline"),
+    deadline: deadline === undefined ? undefined : { time: parseInstant(deadline, "deadline"), source: "deadline" },
   };
 }
 
@@ -86,7 +89,7 @@ export function specOf(command: string | readonly string[], options: RunOptions,
 }
 
 function checkOptions(options: object, rules: Record<string, Rule>): void {
-  check("options", options, ["an object", (value) => isObject(value) && !Array.isArray(value)]);
+  check("options", options, ["a plain object", isPlainObject]);
   for (const [name, value] of Object.entries(options)) {
     const rule = Object.hasOwn(rules, name) ? rules[name] : undefined;
     if (!rule) throw new OmaError(`unknown option "${name}"${didYouMean(name, Object.keys(rules))}`);

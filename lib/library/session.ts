@@ -1,10 +1,9 @@
 import { resolve } from "node:path";
-import { type Config, loadConfig } from "../config/config";
-import { findProject } from "../config/project";
+import { configureSite, locateSite } from "../config/call-site";
 import { EXIT, OmaError } from "../errors";
 import { sessionStatus } from "../inspect/status";
-import type { TaskSpec } from "../journal/records";
 import { exitCodeOf, TASK_CANCELLED } from "../journal/stops";
+import type { TaskSpec } from "../journal/task-spec";
 import { NULL_DEVICE } from "../session/logs";
 import { openSession as openCore } from "../session/open";
 import type { Session as Core } from "../session/session";
@@ -20,9 +19,8 @@ import type { RunOptions, RunResult, Session, SessionOptions, SessionStatus } fr
 /** Installs no signal handlers and never exits the process. If the process dies, its commands are stopped all the same. */
 export async function openSession(options: SessionOptions = {}): Promise<Session> {
   const budget = budgetOf(options);
-  const project = findProject(process.cwd(), options.projectRoot);
-  const config = await loadConfig(project.configFiles);
-  return new LibrarySession(await openCore({ project, config, command: "library", id: options.id, ...budget }), config);
+  const site = await configureSite(locateSite(process.cwd(), process.env, options.projectRoot));
+  return new LibrarySession((await openCore({ site, command: "library", id: options.id, ...budget })).session);
 }
 
 const STDIO: Record<NonNullable<RunOptions["stdio"]>, Wiring["stdio"]> = {
@@ -35,16 +33,14 @@ class LibrarySession implements Session {
   readonly id: string;
   readonly signal: AbortSignal;
   readonly #core: Core;
-  readonly #config: Config;
   readonly #running = new Set<Promise<unknown>>();
   #closing?: Promise<void>;
 
-  constructor(core: Core, config: Config) {
+  constructor(core: Core) {
     const controller = new AbortController();
     this.id = core.id;
     this.signal = controller.signal;
     this.#core = core;
-    this.#config = config;
     // Deferred, so that the host's listeners never run under the journal's lock.
     core.scope.onStop((stop) => queueMicrotask(() => controller.abort(new OmaError(stop.detail, exitCodeOf(stop)))));
   }
@@ -54,7 +50,7 @@ class LibrarySession implements Session {
   }
 
   async run(command: string | readonly string[], options: RunOptions = {}): Promise<RunResult> {
-    const run = this.#run(specOf(command, options, this.#config), options);
+    const run = this.#run(specOf(command, options, this.#core.site.config), options);
     this.#running.add(run);
     try {
       return await run;
@@ -65,13 +61,13 @@ class LibrarySession implements Session {
 
   status(): SessionStatus {
     if (!this.#closing) this.#core.poll();
-    return sessionStatus(new SessionView(this.#core.folder, this.#core.state, this.#core.now()));
+    return sessionStatus(new SessionView(this.#core.folder, this.#core.state, this.#core.clock.now()));
   }
 
   async cancel(): Promise<void> {
     if (this.#closing) throw new OmaError(`session ${this.id} has been closed by this process`);
     this.#core.cancel();
-    await Promise.allSettled([...this.#running, this.#core.flush()]);
+    await Promise.allSettled([...this.#running, this.#core.ledger.flush()]);
   }
 
   close(): Promise<void> {
@@ -86,7 +82,7 @@ class LibrarySession implements Session {
   async #close(): Promise<void> {
     this.#core.interrupt("the session was closed by its host");
     await Promise.allSettled(this.#running);
-    await this.#core.close();
+    await this.#core.leave();
   }
 
   async #run(spec: TaskSpec, options: RunOptions): Promise<RunResult> {
@@ -106,12 +102,12 @@ class LibrarySession implements Session {
     // A task that is run again keeps its history, which is no part of this result.
     const before = core.state.tasks.get(id);
     const [attemptsBefore, treesBefore] = [before?.attempts ?? 0, before?.trees.length ?? 0];
-    const cancel = (): void => core.cancelTask(id);
+    const cancel = (): void => core.taskCancels.cancel(id);
     // A signal of its own, because Node warns when more than ten runs listen to one.
     const own = signal && AbortSignal.any([signal]);
     if (own?.aborted) cancel();
     own?.addEventListener("abort", cancel);
-    const verdicts = await runJob(core, job, { config: this.#config, wiring: { stdio: STDIO[stdio] } }).finally(() =>
+    const verdicts = await runJob(core, job, { wiring: { stdio: STDIO[stdio] } }).finally(() =>
       own?.removeEventListener("abort", cancel),
     );
 

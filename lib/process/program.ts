@@ -1,21 +1,12 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import { EXIT, OmaError } from "../errors";
+import type { Command, Invocation } from "./command";
 import type { Variables } from "./environment";
 import { resolveOnWindows } from "./windows/command";
 import { DISK } from "./windows/files";
 import { quoteForPasting } from "./windows/quoting";
 import { searchPath } from "./windows/search";
-
-/** A shell string, or an argument list that no shell sees. */
-export type Command = string | string[];
-
-export interface Invocation {
-  program: string;
-  argv: string[];
-  /** To be set for it. */
-  variables?: Variables;
-}
 
 const IS_WINDOWS = process.platform === "win32";
 

@@ -1,11 +1,11 @@
 import { basename } from "node:path";
 import { errorCode, errorMessage } from "../errors";
 import { Journal, readSession } from "../journal/journal";
-import type { TreeRecord } from "../journal/state";
+import type { TreeRecord } from "../journal/trees";
 import { identify, isAlive, type NamedProcess, nameProcess } from "../process/identity";
 import { reachOfTree, stopRecordedTree, traceOf } from "../session/recorded-tree";
 import { SessionView } from "../session/view";
-import { stopTrees } from "./cancel";
+import { stopTrees } from "./stop-trees";
 
 export type Action = "stop" | "stopped" | "survived" | "leave" | "spared" | "stale" | "unreachable";
 

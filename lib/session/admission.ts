@@ -1,5 +1,5 @@
 // Whether work may start. Pure: callers hold the journals' locks.
-import type { JournalRecord } from "../journal/records";
+import type { JournalEvent } from "../journal/events";
 import type { SessionState } from "../journal/state";
 import { SESSION_CANCELLED, type Stop, TIMEOUT } from "../journal/stops";
 
@@ -10,7 +10,7 @@ export function closure(state: SessionState, now: number): Stop | undefined {
 }
 
 /** What closes a session now. If its deadline has passed, that came first. */
-export function recordsOfClosing(state: SessionState, at: number): JournalRecord[] {
+export function recordsOfClosing(state: SessionState, at: number): JournalEvent[] {
   return state.stop ? [] : [{ type: "stop", at, reason: closure(state, at) ? "timeout" : "cancelled" }];
 }
 

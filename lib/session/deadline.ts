@@ -1,11 +1,17 @@
 import { formatInstant, secondsToMs } from "../config/time";
-import type { Deadline } from "../journal/records";
+import type { Deadline } from "../journal/events";
+
+/** The limits of a command line or a library call. Each `source` is the flag or option as the caller spelt it. */
+export interface GivenLimits {
+  timeout?: { seconds: number; source: string };
+  deadline?: Deadline;
+}
 
 export interface DeadlineSources {
   now: number;
   /** `now` for a new session. */
   startedAt: number;
-  flags: { timeoutSeconds?: number; deadline?: number };
+  given: GivenLimits;
   config: { timeoutSeconds?: number; deadline?: number };
   inherited?: number;
   stored?: Deadline;
@@ -18,11 +24,9 @@ export interface Resolution {
 }
 
 /** The earliest wins; on a tie, the stored one. */
-export function resolveDeadline({ now, startedAt, flags, config, inherited, stored }: DeadlineSources): Resolution {
-  const fromFlags = earliest([
-    from("--timeout-seconds", after(now, flags.timeoutSeconds)),
-    from("--deadline", flags.deadline),
-  ]);
+export function resolveDeadline({ now, startedAt, given, config, inherited, stored }: DeadlineSources): Resolution {
+  const { timeout } = given;
+  const fromFlags = earliest([timeout && from(timeout.source, after(now, timeout.seconds)), given.deadline]);
   const deadline = earliest([
     stored,
     from("OMA_EXECUTION_DEADLINE", inherited),

@@ -1,12 +1,23 @@
-import { closeSync, openSync, readSync, statSync } from "node:fs";
-import { sep } from "node:path";
-import { LOGS } from "../journal/store/locations";
+import { closeSync, mkdirSync, openSync, readSync, statSync, writeFileSync } from "node:fs";
+import { dirname, sep } from "node:path";
+import { LOGS, PRIVATE_FILE, PRIVATE_FOLDER } from "../journal/store/locations";
 
 export const NULL_DEVICE = process.platform === "win32" ? "\\\\.\\nul" : "/dev/null";
 
 /** All in one folder, because making a folder per attempt costs a quarter as much as a short command. */
 export function attemptFile(folder: string, task: string, attempt: number, name: string): string {
   return `${folder}${sep}${LOGS}${sep}${task}.${attempt}.${name}`;
+}
+
+/** How the journal names a file: from the session's folder. Nothing for one that lies elsewhere. */
+export function nameInSession(folder: string, path: string | undefined): string | undefined {
+  return path?.startsWith(folder + sep) ? path.slice(folder.length + 1) : undefined;
+}
+
+/** Makes a file among a session's logs. */
+export function createLogFile(path: string, text = "", flag = "w"): void {
+  mkdirSync(dirname(path), PRIVATE_FOLDER);
+  writeFileSync(path, text, { flag, mode: PRIVATE_FILE });
 }
 
 /** Where the stderr of an agent goes, given where its stream goes. */

@@ -1,31 +1,35 @@
-import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { Config } from "../config/config";
-import type { Project } from "../config/project";
+import type { ConfiguredSite } from "../config/call-site";
 import { secondsToMs } from "../config/time";
 import { errorMessage, OmaError } from "../errors";
+import type { Fact } from "../journal/events";
 import { newHeader } from "../journal/header";
-import { isReadOnlyError, Journal } from "../journal/journal";
-import { after, lockIsStuck, whileLocked } from "../journal/lock";
-import { checkName, newSessionId, randomId } from "../journal/names";
-import type { JournalRecord } from "../journal/records";
+import { type Journal, journalIsGone } from "../journal/journal";
+import { after, LOCK_PATIENCE_MS, lockIsStuck, whileLocked } from "../journal/lock";
+import { checkName, newSessionId } from "../journal/names";
 import { exitCodeOf } from "../journal/stops";
-import { createTemporaryStore, storeOf, userStore } from "../journal/store/locations";
-import { Environment } from "../process/environment";
+import { createFolder, LOGS } from "../journal/store/locations";
 import { ownIdentity, thisHost } from "../process/identity";
 import { closure } from "./admission";
+import { capFacts, type GivenCaps } from "./caps";
 import { Clock } from "./clock";
-import { type Resolution, resolveDeadline } from "./deadline";
+import { type GivenLimits, type Resolution, resolveDeadline } from "./deadline";
 import { Ancestors, type Inheritance, readInheritance } from "./lineage";
-import { Presence } from "./owner";
+import { openJournal } from "./placement";
+import { Presence } from "./presence";
 import { Session } from "./session";
+import { Trees } from "./trees";
 
 const DEFAULT_GRACE_SECONDS = 5;
-const LOCK_PATIENCE_MS = 10_000;
 
-export interface OpenRequest {
-  project: Project;
-  config: Config;
+/** What a caller gives to bound a session. */
+export interface Budget extends GivenLimits {
+  caps?: GivenCaps;
+  graceSeconds?: number;
+}
+
+export interface OpenRequest extends Budget {
+  site: ConfiguredSite;
   /** Names the command in reports. */
   command: string;
   /** Default: OMA_SESSION_ID, else a new one. */
@@ -34,131 +38,114 @@ export interface OpenRequest {
   folder?: string;
   /** A session without a name is removed once its trees are confirmed empty. */
   disposable?: boolean;
-  timeoutSeconds?: number;
-  deadline?: number;
-  graceSeconds?: number;
+}
+
+export interface Opened extends Resolution {
+  session: Session;
 }
 
 interface Opening {
   request: OpenRequest;
   inheritance: Inheritance;
-  ancestors: Ancestors;
   clock: Clock;
   now: number;
+  isDisposable: boolean;
+}
+
+/** The name that a caller or its environment gives to the session, if any. */
+export function sessionNameOf({ site, id }: Pick<OpenRequest, "site" | "id">): string | undefined {
+  return id ?? (site.variables.OMA_SESSION_ID || undefined);
 }
 
 /** Creates or joins a session, and settles its deadline. A closed session opens with its scope already stopped. */
-export async function openSession(request: OpenRequest): Promise<Session> {
+export async function openSession(request: OpenRequest): Promise<Opened> {
   thisHost();
-  const environment = new Environment(process.env);
-  const inheritance = readInheritance(environment.variables);
+  const { site, folder, graceSeconds = site.config.graceSeconds ?? DEFAULT_GRACE_SECONDS } = request;
+  const trees = new Trees(site.variables, secondsToMs(graceSeconds), site.config.spare);
+  const inheritance = readInheritance(trees.environment.variables);
   const clock = new Clock();
-  const opening = { request, inheritance, ancestors: new Ancestors(), clock, now: clock.now() };
-  const name = request.folder ? basename(request.folder) : (request.id ?? (process.env.OMA_SESSION_ID || undefined));
+  const name = folder ? basename(folder) : sessionNameOf(request);
+  const [isDisposable, isNested] = [
+    name === undefined && request.disposable === true,
+    inheritance.parentFolder !== undefined,
+  ];
+  const opening = { request, inheritance, clock, now: clock.now(), isDisposable };
   const id = name === undefined ? newSessionId(opening.now) : checkName(name, "session id");
-  const disposable = name === undefined && request.disposable === true;
 
+  const ancestors = new Ancestors();
   let journal: Journal | undefined;
   let presence: Presence | undefined;
   try {
-    await opening.ancestors.findEnclosing(inheritance);
-    journal = openJournal(opening, id, disposable);
+    ancestors.add(inheritance.parentFolder);
+    journal = openJournal({ site, id, folder, isDisposable, isNested }, ancestors);
     presence = new Presence(journal.folder);
-    const resolution = await enter(opening, journal, presence, disposable);
-    opening.ancestors.add(journal.state.header?.parent, journal.folder);
-    return new Session({
+    const resolution = await enter(opening, journal, presence);
+    ancestors.add(journal.state.header?.parent, journal.folder);
+    const deadline = resolution.deadline?.time ?? Infinity;
+    const entry = {
+      site,
       journal,
+      ancestors: ancestors.journals,
       presence,
-      ancestors: opening.ancestors,
       clock,
-      environment,
-      inheritance,
-      resolution,
-      disposable,
-      graceMs: secondsToMs(request.graceSeconds ?? request.config.graceSeconds ?? DEFAULT_GRACE_SECONDS),
-      spare: request.config.spare,
-    });
+      trees,
+      deadline,
+      isNested,
+      isDisposable,
+    };
+    return { ...resolution, session: new Session(entry) };
   } catch (error) {
     presence?.end();
     journal?.close();
-    opening.ancestors.close();
+    ancestors.close();
     throw error instanceof OmaError ? error : new OmaError(`cannot open session ${id}: ${errorMessage(error)}`);
   }
 }
 
-function openJournal({ request, ancestors, inheritance }: Opening, id: string, disposable: boolean): Journal {
-  const store = disposable ? userStore() : storeOf(request.project);
-  const folder = ancestors.takeJoinable(id) ?? request.folder ?? join(store, id);
-  try {
-    return new Journal(folder, "create");
-  } catch (error) {
-    // Only where no stored budget is lost by it: a nested command has inherited its own.
-    if (!disposable && !(inheritance.parentFolder && isReadOnlyError(error))) throw error;
-    ancestors.add(folder);
-    const ownId = existsSync(folder) ? `${id}-${randomId(6)}` : id;
-    return new Journal(join(createTemporaryStore(), ownId), "create");
-  }
-}
-
-async function enter(opening: Opening, journal: Journal, presence: Presence, disposable: boolean): Promise<Resolution> {
-  const { clock } = opening;
+async function enter(opening: Opening, journal: Journal, presence: Presence): Promise<Resolution> {
   const lockedTooLong = after(LOCK_PATIENCE_MS);
   const closedMeanwhile = (): boolean => {
     journal.refresh();
-    const stop = closure(journal.state, clock.now());
+    const stop = closure(journal.state, opening.clock.now());
     if (stop) throw new OmaError(`session ${basename(journal.folder)} is closed: ${stop.detail}`, exitCodeOf(stop));
     return lockedTooLong();
   };
   journal.refresh(); // so that a long journal is not read under the lock
-  const entered = await whileLocked(
-    [journal],
-    () => recordEntry(opening, journal, presence, disposable),
-    closedMeanwhile,
-  );
+  const before = journal.state.deadline;
+  const entered = await whileLocked([journal], () => recordEntry(opening, journal, presence), closedMeanwhile);
   if (!entered) throw lockIsStuck(journal);
-  if (entered.result.storedDeadline && !disposable) journal.sync();
+  if (journal.state.deadline !== before && !opening.isDisposable) journal.sync();
   return entered.result;
 }
 
-function recordEntry(
-  opening: Opening,
-  journal: Journal,
-  presence: Presence,
-  disposable: boolean,
-): Resolution & { storedDeadline: boolean } {
+function recordEntry(opening: Opening, journal: Journal, presence: Presence): Resolution {
   const { request, inheritance, now: at } = opening;
+  const { site, command } = request;
   const { state } = journal;
+  if (!journal.refresh()) throw journalIsGone(journal);
+  if (state.needsUpgrade) throw new OmaError(state.needsUpgrade);
   const isNew = journal.isNew();
+  const stored = state.deadline;
   const { deadline, notice } = resolveDeadline({
     now: at,
     startedAt: state.header?.at ?? at,
-    flags: request,
-    config: request.config,
+    given: request,
+    config: site.config,
     inherited: inheritance.deadline,
-    stored: state.deadline,
+    stored,
   });
   // A nested command bounds only its own runs, so that an agent can neither end its siblings nor lift their caps.
-  // That holds even if the agent has just deleted the journal, which its own oma is about to write back.
-  const governs = inheritance.parentFolder === undefined || (isNew && inheritance.parentFolder !== journal.folder);
-  const storedDeadline = governs && deadline !== state.deadline;
+  const governs = inheritance.parentFolder === undefined || isNew;
 
-  const events: JournalRecord[] = [];
-  if (isNew) {
-    const budget = governs ? { deadline, parent: inheritance.parentFolder } : {};
-    events.push({ ...newHeader(journal.folder, request.project, at), ...budget });
-  } else if (storedDeadline && deadline) {
-    events.push({ type: "deadline", at, deadline });
-  }
-  const cap = request.config.quotaCap;
-  // Without a config there is nothing to say; it may have been deleted along with other untracked files.
-  if (governs && request.config.files.length > 0 && JSON.stringify(cap) !== JSON.stringify(state.cap)) {
-    events.push({ type: "quota", at, cap });
-  }
-  const [command, within] = [request.command, inheritance.markers?.split(",").at(-1)];
-  events.push({ type: "join", at, owner: presence.id, process: ownIdentity(), host: thisHost(), command, within });
-  journal.append(events);
-  // Most such runs write no log, and making and removing a folder is the slowest thing that they do.
-  if (!disposable) journal.createLogFolder();
-  const shortensOnlyItself = !governs && deadline !== state.deadline && state.deadline !== undefined;
-  return { deadline, notice: shortensOnlyItself ? undefined : notice, storedDeadline };
+  const facts: Fact[] = [];
+  if (isNew) facts.push({ ...newHeader(journal.folder, site, at), deadline, parent: inheritance.parentFolder });
+  else if (governs && deadline && deadline !== stored) facts.push({ type: "deadline", deadline });
+  if (governs) facts.push(...capFacts(state, site.config, request.caps));
+  const within = inheritance.markers?.split(",").at(-1);
+  facts.push({ type: "join", owner: presence.id, process: ownIdentity(), host: thisHost(), command, within });
+  journal.append(facts.map((fact) => ({ ...fact, at })));
+  // Most unnamed runs write no log, and making and removing a folder is the slowest thing that they do.
+  if (!opening.isDisposable) createFolder(join(journal.folder, LOGS));
+  const shortensOnlyItself = !governs && deadline !== stored && stored !== undefined;
+  return { deadline, notice: shortensOnlyItself ? undefined : notice };
 }

@@ -1,8 +1,11 @@
 // Trees that another command started, known only from the journal.
 
-import type { JournalRecord, StopReason } from "../journal/records";
-import type { SessionState, TreeRecord } from "../journal/state";
+import type { JournalEvent } from "../journal/events";
+import type { StopReason } from "../journal/shapes";
+import type { SessionState } from "../journal/state";
+import type { TreeRecord } from "../journal/trees";
 import { type NamedProcess, nameProcess, type Reach, reachOf } from "../process/identity";
+import { native, unlessExhausted } from "../process/native";
 import { stopTree } from "../process/stop";
 import { TracedTree } from "../process/traced-tree";
 import { nextTurn } from "../process/wait";
@@ -41,7 +44,7 @@ export async function stopRecordedTree(
   state: SessionState,
   tree: TreeRecord,
   stop?: StopReason,
-): Promise<Extract<JournalRecord, { type: "end" }>> {
+): Promise<Extract<JournalEvent, { type: "end" }>> {
   const traced = reachOfTree(state, tree) === "here" ? traceOf(tree) : undefined;
   await nextTurn(); // by when the trees that stop with this one are known too, and can share a scan
   const survivors = traced ? await stopTree(traced, { ms: tree.start.graceMs }) : remainsOf(state, tree);
@@ -52,4 +55,12 @@ export async function stopRecordedTree(
     stop,
     survivors: survivors.length ? survivors : undefined,
   };
+}
+
+/** Asks the keepers of open trees to stop them, and does not wait: a keeper sees TERM, grace and KILL through alone. */
+export function alertKeepers(state: SessionState, isTarget: (tree: TreeRecord) => boolean): void {
+  for (const tree of state.openTrees) {
+    if (!isTarget(tree)) continue;
+    unlessExhausted(() => reachOfTree(state, tree) === "here" && native().signal(tree.start.keeper, "end-tree"));
+  }
 }

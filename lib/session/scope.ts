@@ -1,6 +1,6 @@
 import type { Stop } from "../journal/stops";
 import type { Clock } from "./clock";
-import { onHeartbeat, RESTING_HEARTBEAT_MS } from "./heartbeat";
+import { HEARTBEAT_MS, onHeartbeat } from "./heartbeat";
 
 export interface Limit {
   /** Asked again and again, because a deadline can move earlier. */
@@ -13,36 +13,36 @@ export class Scope {
   /** The first reason wins. */
   stop?: Stop;
   readonly #clock: Clock;
-  readonly #limit?: Limit;
+  readonly #limits: Limit[];
   readonly #parent?: Scope;
   readonly #listeners = new Set<(stop: Stop) => void>();
   readonly #disposers: (() => void)[] = [];
   #alarm?: NodeJS.Timeout;
 
-  constructor(clock: Clock, limit?: Limit, parent?: Scope) {
+  constructor(clock: Clock, limits: Limit[], parent?: Scope) {
     this.#clock = clock;
-    this.#limit = limit;
+    this.#limits = limits;
     this.#parent = parent;
     if (parent) this.#disposers.push(parent.onStop((stop) => this.end(stop)));
-    if (limit) {
-      this.#disposers.push(onHeartbeat(() => this.#watchLimit()));
-      this.#watchLimit();
+    if (limits.length > 0) {
+      this.#disposers.push(onHeartbeat(() => this.#watchLimits()));
+      this.#watchLimits();
     }
   }
 
   /** Infinite if there is none. */
   get deadline(): number {
-    return Math.min(this.#limit?.time() ?? Infinity, this.#parent?.deadline ?? Infinity);
+    return Math.min(this.#ownDeadline(), this.#parent?.deadline ?? Infinity);
   }
 
-  child(limit?: Limit): Scope {
-    return new Scope(this.#clock, limit, this);
+  child(...limits: Limit[]): Scope {
+    return new Scope(this.#clock, limits, this);
   }
 
   /** `stop`, after a look at the clock. */
   check(): Stop | undefined {
     this.#parent?.check();
-    if (this.#limit && this.#clock.now() >= this.#limit.time()) this.end(this.#limit.stop);
+    for (const limit of this.#limits) if (this.#clock.now() >= limit.time()) this.end(limit.stop);
     return this.stop;
   }
 
@@ -83,11 +83,15 @@ export class Scope {
     for (const dispose of this.#disposers) dispose();
   }
 
+  #ownDeadline(): number {
+    return Math.min(...this.#limits.map((limit) => limit.time()));
+  }
+
   /** A timer is set only for the last stretch: a long one would overflow, and would stand still during sleep. */
-  #watchLimit(): void {
+  #watchLimits(): void {
     clearTimeout(this.#alarm);
-    if (this.check() || !this.#limit) return;
-    const left = this.#limit.time() - this.#clock.now();
-    if (left < 2 * RESTING_HEARTBEAT_MS) this.#alarm = setTimeout(() => this.#watchLimit(), left).unref();
+    if (this.check()) return;
+    const left = this.#ownDeadline() - this.#clock.now();
+    if (left < 2 * HEARTBEAT_MS) this.#alarm = setTimeout(() => this.#watchLimits(), left).unref();
   }
 }

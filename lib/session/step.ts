@@ -1,25 +1,27 @@
+import { formatDeadline } from "../config/time";
 import { EXIT, errorMessage, exitCodeOfError } from "../errors";
 import { randomId } from "../journal/names";
-import type { StepKind } from "../journal/records";
 import { exitCodeOf, type Stop } from "../journal/stops";
+import type { StepKind } from "../journal/trees";
+import type { Command } from "../process/command";
 import type { Variables } from "../process/environment";
 import { type NamedProcess, nameProcess } from "../process/identity";
 import type { Keeper, Sharing } from "../process/keeper";
 import { measureMemory } from "../process/memory";
-import { type Command, resolveCommand } from "../process/program";
+import { resolveCommand } from "../process/program";
 import type { Stdio } from "../process/protocol";
 import { stopTree } from "../process/stop";
 import { restoreTerminal, saveTerminal } from "../process/terminal";
 import { Tree } from "../process/tree";
 import { nextTurn } from "../process/wait";
-import { keepPace, onHeartbeat, Slackening } from "./heartbeat";
+import { onHeartbeat } from "./heartbeat";
+import { createLogFile, nameInSession } from "./logs";
 import type { Scope } from "./scope";
 import type { Session } from "./session";
 
 /** Lets the tail of a pipeline, such as `> >(tee log)`, finish by itself. */
 const SETTLE_MS = 50;
 const MAX_NAMED_PROCESSES = 100;
-const SLOWEST_WAKE_BEATS = 32;
 
 export interface StepRequest {
   kind: StepKind;
@@ -27,8 +29,6 @@ export interface StepRequest {
   attempt?: number;
   /** Set for an agent. */
   vendor?: string;
-  /** An earlier try to start this agent has counted against the quota. */
-  isCharged?: boolean;
   command: Command;
   cwd: string;
   env?: Variables;
@@ -80,31 +80,33 @@ class Step {
     readonly session: Session,
     readonly request: StepRequest,
   ) {
-    this.#graceMs = Math.min(session.parts.graceMs, request.maxGraceMs ?? Infinity);
+    this.#graceMs = Math.min(session.trees.graceMs, request.maxGraceMs ?? Infinity);
   }
 
   async start(): Promise<Stop | undefined> {
     const { session, request } = this;
     const { scope, cwd, stdio, sharing } = request;
-    const { environment, spare } = session.parts;
+    const { environment, spare } = session.trees;
     if (scope.check()) return scope.stop;
     // Only a PATH matters elsewhere; a Windows shim may read any variable.
     const envMatters = request.env?.PATH !== undefined || process.platform === "win32";
     const variables = envMatters ? { ...environment.variables, ...request.env } : environment.variables;
     const invocation = resolveCommand(request.command, cwd, variables);
 
-    this.#keeper = session.keepers.acquire(sharing);
+    for (const path of [stdio.stdout, stdio.stderr])
+      if (path && nameInSession(session.folder, path)) createLogFile(path, "", "a");
+    this.#keeper = session.trees.keepers.acquire(sharing);
     let admitted = false;
     try {
       const refusal = await this.#admit();
       if (refusal) return refusal;
       if (scope.stop) {
-        session.record({ type: "end", tree: this.#marker, stop: scope.stop.reason });
+        session.ledger.record({ type: "end", tree: this.#marker, stop: scope.stop.reason });
         return scope.stop;
       }
       admitted = true;
     } finally {
-      if (!admitted) session.keepers.release(this.#keeper, true);
+      if (!admitted) session.trees.keepers.release(this.#keeper, true);
     }
 
     if (sharing?.terminal) saveTerminal();
@@ -116,14 +118,14 @@ class Step {
       environment: environment.block({
         ...request.env,
         ...invocation.variables,
-        ...session.variablesFor(scope, this.#marker),
+        ...sessionVariables(session, scope, this.#marker),
       }),
       marker: this.#marker,
       deadline: this.#keepersDeadline(),
       graceMs: this.#graceMs,
     };
     this.#tree = new Tree(this.#keeper, launch, (process) => {
-      session.record({ type: "leader", tree: this.#marker, process });
+      session.ledger.record({ type: "leader", tree: this.#marker, process });
     });
     return undefined;
   }
@@ -138,8 +140,8 @@ class Step {
     const stop = await this.#findStop();
     const overstayed = !stop && !tree.ending;
     if (request.kind === "setup" && !stop && tree.ending?.exitCode === 0 && !tree.totals) {
-      session.record({ type: "exit", tree: this.#marker });
-      session.lingering.push(this.#linger());
+      session.ledger.record({ type: "exit", tree: this.#marker });
+      session.trees.lingering.push(this.#linger());
       return { ...NOTHING_RAN, started: true, exitCode: 0 };
     }
     const leftovers = tree.totals || stop || overstayed ? [] : await this.#findLeftovers();
@@ -158,11 +160,11 @@ class Step {
 
   #admit(): Promise<Stop | undefined> {
     const { session } = this;
-    const { kind: step, task, attempt, vendor, isCharged, scope, stdio } = this.request;
-    const { spare } = session.parts;
+    const { kind: step, task, attempt, vendor, scope, stdio } = this.request;
+    const { spare } = session.trees;
     return session.admit({
       scope,
-      agent: vendor === undefined || isCharged ? undefined : { vendor },
+      agent: vendor === undefined ? undefined : { vendor },
       facts: () => [
         {
           type: "start",
@@ -175,7 +177,7 @@ class Step {
           keeper: this.#keeper.identity,
           graceMs: this.#graceMs,
           spare: spare.length > 0 ? spare : undefined,
-          log: session.nameOfFile(stdio.stdout),
+          log: nameInSession(session.folder, stdio.stdout),
         },
       ],
     });
@@ -184,19 +186,18 @@ class Step {
   /** What a setup leaves running may outlive its task, and a keeper's deadline cannot be moved later. */
   #keepersDeadline(): number {
     const { session, request } = this;
-    return session.parts.clock.toUptime((request.kind === "setup" ? session : request).scope.deadline);
+    return session.clock.toUptime((request.kind === "setup" ? session : request).scope.deadline);
   }
 
   #watch(): () => void {
     // Only the session's deadline ever moves.
     let deadline = this.session.scope.deadline;
-    const wakes = new Slackening(SLOWEST_WAKE_BEATS);
     return onHeartbeat(() => {
       if (this.session.scope.deadline < deadline) {
         deadline = this.session.scope.deadline;
         this.#tree.moveDeadline(this.#keepersDeadline());
       }
-      if (wakes.isDue()) this.#keeper.wake();
+      this.#keeper.wake();
       if (!this.#tree.ending) this.#enforceMemoryCap();
     });
   }
@@ -204,7 +205,6 @@ class Step {
   #enforceMemoryCap(): void {
     const { maxMemoryMb, scope } = this.request;
     if (maxMemoryMb === undefined) return;
-    keepPace();
     const limit = maxMemoryMb * 2 ** 20;
     const bytes = measureMemory(this.#tree.members(), limit);
     this.#sampledPeak = Math.max(this.#sampledPeak, bytes);
@@ -245,10 +245,10 @@ class Step {
     const tree = this.#tree;
     const survivors = tree.totals
       ? []
-      : await stopTree(tree, { ms: this.#graceMs, isCutShort: () => session.skipsGrace });
+      : await stopTree(tree, { ms: this.#graceMs, isCutShort: () => session.trees.skipsGrace });
     const spared = tree.spared().slice(0, MAX_NAMED_PROCESSES).map(nameProcess);
-    session.survivors.push(...survivors);
-    session.record({
+    session.trees.survivors.push(...survivors);
+    session.ledger.record({
       type: "end",
       tree: this.#marker,
       exitCode: tree.ending?.exitCode,
@@ -259,9 +259,20 @@ class Step {
       spared: unlessEmpty(spared),
       survivors: unlessEmpty(survivors),
     });
-    session.keepers.release(this.#keeper, survivors.length === 0);
+    session.trees.keepers.release(this.#keeper, survivors.length === 0);
     return survivors;
   }
+}
+
+/** What a tree gets on top of this command's environment. */
+function sessionVariables({ id, journal, trees }: Session, scope: Scope, marker: string): Variables {
+  const markers = trees.environment.variables.OMA_EXECUTION_OWNER;
+  return {
+    OMA_EXECUTION_DEADLINE: formatDeadline(scope.deadline),
+    OMA_EXECUTION_ID: id,
+    OMA_EXECUTION_STATE: journal.path,
+    OMA_EXECUTION_OWNER: markers ? `${markers},${marker}` : marker,
+  };
 }
 
 function unlessEmpty<Item>(list: Item[]): Item[] | undefined {

@@ -1,11 +1,12 @@
 import { type Journal, readSession } from "../journal/journal";
-import type { Outcome } from "../journal/records";
-import type { SessionState, TaskRecord, TreeRecord } from "../journal/state";
+import type { Outcome } from "../journal/shapes";
+import type { SessionState, TaskRecord } from "../journal/state";
 import { outcomeOf, type Stop, TASK_CANCELLED, TIMEOUT } from "../journal/stops";
+import type { TreeRecord } from "../journal/trees";
 import type { NamedProcess } from "../process/identity";
 import { moment } from "../process/scans";
 import { closure } from "./admission";
-import { isOwnerAlive } from "./owner";
+import { isOwnerAlive } from "./presence";
 import { remainsOf } from "./recorded-tree";
 
 export type TaskState = Outcome | "pending" | "running" | "crashed";

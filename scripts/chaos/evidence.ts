@@ -1,7 +1,7 @@
 // What a round leaves to judge it by: the workloads' ledger, and the journals, read without oma's own reader.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { JournalRecord } from "../../lib/journal/records";
+import type { JournalEvent } from "../../lib/journal/events";
 import type { Stage } from "./stage";
 
 /** The ledger's clock counts in these. */
@@ -21,7 +21,7 @@ export interface Entry {
 
 export interface Journal {
   path: string;
-  events: JournalRecord[];
+  events: JournalEvent[];
   /** Complete lines that are not JSON. */
   garbled: string[];
 }

@@ -1,6 +1,7 @@
 // The promises that are judged from the records, once a round is over.
 import { readFileSync } from "node:fs";
-import type { JournalRecord, RecordOf, TaskSpec } from "../../lib/journal/records";
+import type { EventOf, JournalEvent } from "../../lib/journal/events";
+import type { TaskSpec } from "../../lib/journal/task-spec";
 import { type Entry, type Journal, readJournal, readJournals, readLedger } from "./evidence";
 import { type Launched, SESSION, type Stage } from "./stage";
 
@@ -24,7 +25,7 @@ interface Evidence {
   starts: Start[];
   journals: Journal[];
   /** The shared session's. */
-  events: JournalRecord[];
+  events: JournalEvent[];
   /** What is deleted while no command has it open is gone, so nothing is promised across such a time. */
   wasDeleted(from: number, to: number): boolean;
 }
@@ -159,7 +160,7 @@ function isInSharedSession({ launched }: Start): boolean {
 }
 
 /** When each workload was first recorded as completed. */
-function completionsByName(events: JournalRecord[]): Map<string, number> {
+function completionsByName(events: JournalEvent[]): Map<string, number> {
   const names = new Map<string, string>();
   const completions = new Map<string, number>();
   for (const event of events) {
@@ -179,6 +180,6 @@ function workloadOf({ run, prompt }: TaskSpec): string {
   return run?.[1] ?? prompt?.split(" ")[0] ?? "";
 }
 
-function ofType<Type extends JournalRecord["type"]>(events: JournalRecord[], type: Type): RecordOf<Type>[] {
-  return events.filter((event): event is RecordOf<Type> => event.type === type);
+function ofType<Type extends JournalEvent["type"]>(events: JournalEvent[], type: Type): EventOf<Type>[] {
+  return events.filter((event): event is EventOf<Type> => event.type === type);
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { loadConfig } from "../../lib/config/config";
+import { loadConfig } from "../../lib/config/load";
 import { OmaError } from "../../lib/errors";
 import { Sandbox } from "../support/sandbox";
 import { configReader, SEEDED } from "./support";

@@ -1,7 +1,7 @@
 // Nothing here is timed: the inputs are so large that anything worse than linear would never end.
 import { expect, test } from "vitest";
-import { loadConfig } from "../../lib/config/config";
 import { LIMITS } from "../../lib/config/limits";
+import { loadConfig } from "../../lib/config/load";
 import { readTaskFile } from "../../lib/tasks/input/task-file";
 import { Sandbox } from "../support/sandbox";
 import { configReader } from "./support";

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import Ajv from "ajv";
 import { load } from "js-yaml";
 import { expect, test } from "vitest";
-import { loadConfig } from "../../lib/config/config";
+import { loadConfig } from "../../lib/config/load";
 import { readTaskFile } from "../../lib/tasks/input/task-file";
 import { generateSchemas } from "../../scripts/build/schemas";
 import { Sandbox } from "../support/sandbox";

@@ -1,4 +1,4 @@
-import { loadConfig } from "../../lib/config/config";
+import { loadConfig } from "../../lib/config/load";
 import { Sandbox } from "../support/sandbox";
 
 export const SEEDED = { seed: 20_300_131, numRuns: 300 };

@@ -1,6 +1,6 @@
 import { appendFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { loadConfig } from "../../lib/config/config";
+import { loadConfig } from "../../lib/config/load";
 import { openSession } from "../../lib/session/open";
 import { Sandbox } from "../support/sandbox";
 import { expire, keeperOf } from "../support/sessions";

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { EXIT } from "../../errors";
-import { allStores, sessionFoldersIn } from "../../journal/store/locations";
-import { type CleanupSurvey, carryOutCleanup, type Finding, surveyCleanup } from "../../recover/cleanup";
-import { onRun, projectOf } from "../command";
+import { cleanup } from "../../operations/cleanup";
+import type { Finding } from "../../recover/cleanup";
+import { onRun, siteOf } from "../command";
 import { confirm } from "../confirm";
 import { addReportOptions, type ReportFlags } from "../options";
 import { printJson, printLines, say } from "../output";
@@ -18,30 +18,22 @@ export function define(command: Command): void {
     .description("stop processes whose oma is gone or whose session is closed; deletes nothing")
     .option("--dry-run", "list them, and signal nothing")
     .option("-y, --yes", "do not ask first on a terminal");
-  onRun(addReportOptions(command), ["oma cleanup --dry-run", "oma cleanup -y"], cleanup);
+  onRun(addReportOptions(command), ["oma cleanup --dry-run", "oma cleanup -y"], cleanupCommand);
 }
 
-async function cleanup(flags: CleanupFlags): Promise<number> {
-  const survey = surveyCleanup(allStores(projectOf(flags)).flatMap(sessionFoldersIn));
-  if (!flags.dryRun) {
-    const doomed = findingsOf(survey).filter(({ action }) => action === "stop");
-    const question = [...tabulate(doomed), `Stop ${plural(doomed.length, "process")}?`];
-    if (doomed.length > 0 && !flags.yes && !(await confirm(question))) return EXIT.failed;
-    await carryOutCleanup(survey);
-  }
+async function cleanupCommand(flags: CleanupFlags): Promise<number> {
+  const dryRun = flags.dryRun === true;
+  const ask = async (doomed: Finding[]): Promise<boolean> =>
+    flags.yes === true || confirm([...tabulate(doomed), `Stop ${plural(doomed.length, "process")}?`]);
+  const result = await cleanup(siteOf(flags), { dryRun, confirm: ask });
+  if (!result) return EXIT.failed;
 
-  const processes = findingsOf(survey);
-  if (flags.json) printJson({ dryRun: flags.dryRun === true, processes, errors: survey.errors });
+  const { processes, errors } = result;
+  if (flags.json) printJson({ dryRun, processes, errors });
   else if (processes.length > 0) printLines(tabulate(processes));
-  else say("nothing is left running");
-  for (const error of survey.errors) say(error);
-  const isUnconfirmed =
-    !flags.dryRun && processes.some(({ action }) => action === "survived" || action === "unreachable");
-  return isUnconfirmed || survey.errors.length > 0 ? EXIT.error : EXIT.ok;
-}
-
-function findingsOf(survey: CleanupSurvey): Finding[] {
-  return survey.sessions.flatMap(({ findings }) => findings);
+  else if (errors.length === 0) say("nothing is left running");
+  for (const error of errors) say(error);
+  return result.exitCode;
 }
 
 function tabulate(findings: Finding[]): string[] {

@@ -1,12 +1,11 @@
 import { Argument, type Command, Option } from "commander";
 import { EXIT } from "../../errors";
-import { onRun } from "../command";
+import { type CreateProgram, onRun } from "../command";
 import { complete } from "../completion/candidates";
 import { SCRIPTS } from "../completion/scripts";
 import { printLines } from "../output";
-import { createProgram } from "../program";
 
-export function define(command: Command): void {
+export function define(command: Command, createProgram: CreateProgram): void {
   command
     .description("print a script that completes commands, flags and session ids in your shell")
     .addArgument(new Argument("<shell>").choices(Object.keys(SCRIPTS)))
@@ -18,10 +17,16 @@ export function define(command: Command): void {
     "oma completion fish | source     # in ~/.config/fish/config.fish",
     "oma completion powershell | Out-String | Invoke-Expression    # in $PROFILE",
   ];
-  onRun(command, examples, completion);
+  onRun(command, examples, ({ word }: { word?: string[] }, shell: keyof typeof SCRIPTS) =>
+    completion(shell, word, createProgram),
+  );
 }
 
-async function completion({ word: words }: { word?: string[] }, shell: keyof typeof SCRIPTS): Promise<number> {
+async function completion(
+  shell: keyof typeof SCRIPTS,
+  words: string[] | undefined,
+  createProgram: CreateProgram,
+): Promise<number> {
   if (words === undefined) {
     printLines([SCRIPTS[shell].trim()]);
   } else {

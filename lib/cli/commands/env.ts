@@ -1,15 +1,10 @@
 import { type Command, Option } from "commander";
-import { formatInstant } from "../../config/time";
-import { EXIT, OmaError } from "../../errors";
-import { exitCodeOf } from "../../journal/stops";
-import { findSessionFolder } from "../../journal/store/locations";
-import type { OpenRequest } from "../../session/open";
-import type { Session } from "../../session/session";
-import { onRun } from "../command";
+import { shareBudget } from "../../operations/env";
+import { configuredSiteOf, onRun, openRequest } from "../command";
 import { describeBudget } from "../messages";
+import { cliObserver } from "../observer";
 import { addBudgetOptions, addReportOptions, type BudgetFlags, type ReportFlags } from "../options";
 import { printJson, printLines, say } from "../output";
-import { loadSetting, openRequest, supervise } from "../supervise";
 
 /** Session ids and times hold no quote or space. dotenv has no quotes, because Docker and CI would keep them. */
 const FORMATS = {
@@ -38,29 +33,11 @@ export function define(command: Command): void {
   onRun(addReportOptions(addBudgetOptions(command)), examples, env);
 }
 
-async function env(flags: EnvFlags, sessionId: string): Promise<number> {
-  const request = openRequest("agent env", await loadSetting(flags), { ...flags, sessionId });
-  const folder = bringsBudget(request) ? undefined : findSessionFolder(request.project, sessionId);
-  const { exitCode } = await supervise({ ...request, folder }, async (session) => {
-    const stop = session.poll();
-    // Printed for a closed session too: `eval` ignores the exit code, and no variable would mean no limit.
-    const variables = { OMA_SESSION_ID: session.id, OMA_EXECUTION_DEADLINE: formatInstant(endOf(session)) };
-    if (flags.json) printJson(variables);
-    else printLines(Object.entries(variables).map(([name, value]) => FORMATS[flags.format](name, value)));
-    say(stop ? `session ${session.id} has no time left: ${stop.detail}` : describeBudget(session));
-    return stop ? exitCodeOf(stop) : EXIT.ok;
-  });
+async function env(flags: EnvFlags, id: string): Promise<number> {
+  const request = { ...openRequest("agent env", await configuredSiteOf(flags), flags), id };
+  const { session, variables, stop, exitCode } = await shareBudget(request, cliObserver);
+  if (flags.json) printJson(variables);
+  else printLines(Object.entries(variables).map(([name, value]) => FORMATS[flags.format](name, value)));
+  say(stop ? `session ${session.id} has no time left: ${stop.detail}` : describeBudget(session));
   return exitCode;
-}
-
-function bringsBudget({ timeoutSeconds, deadline, config }: OpenRequest): boolean {
-  const inherited = process.env.OMA_EXECUTION_DEADLINE || undefined;
-  return (timeoutSeconds ?? deadline ?? config.timeoutSeconds ?? config.deadline ?? inherited) !== undefined;
-}
-
-function endOf(session: Session): number {
-  const { scope, state } = session;
-  if (scope.stop) return Math.min(scope.deadline, state.stop?.at ?? session.now());
-  if (Number.isFinite(scope.deadline)) return scope.deadline;
-  throw new OmaError(`session ${session.id} has no deadline to share; give it one with --timeout or --deadline`);
 }

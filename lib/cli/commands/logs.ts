@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { didYouMean } from "../../config/spelling";
 import { EXIT, OmaError } from "../../errors";
-import { isBusy } from "../../inspect/wait";
+import { isBusy } from "../../inspect/activity";
 import { Journal } from "../../journal/journal";
 import { delay } from "../../process/wait";
 import { type SessionView, viewJournal } from "../../session/view";
@@ -56,7 +56,7 @@ async function logs(flags: LogsFlags, id: string, task: string | undefined): Pro
 }
 
 function isAtWork(view: SessionView, session: string, id: string | undefined): boolean {
-  if (id === undefined) return isBusy(view);
+  if (id === undefined) return isBusy(view, { variables: process.env });
   const task = view.state.tasks.get(id);
   if (task) return view.isTaken(task);
   const hint = didYouMean(id, [...view.state.tasks.keys()]) || `; "oma agent status ${session}" lists them`;

@@ -1,23 +1,18 @@
-import { join } from "node:path";
 import type { Command } from "commander";
 import { LIMITS } from "../../config/limits";
 import { EXIT, OmaError } from "../../errors";
-import { checkName } from "../../journal/names";
-import type { TaskSpec } from "../../journal/records";
-import { holdsSession, storeOf } from "../../journal/store/locations";
+import type { TaskSpec } from "../../journal/task-spec";
+import { prepareParallel, refuseIfSessionIsClosed } from "../../operations/parallel";
 import { describeCommand } from "../../process/program";
-import { viewSession } from "../../session/view";
-import type { Draft } from "../../tasks/input/draft";
 import { readInlineTasks } from "../../tasks/input/inline";
-import { prepareJob } from "../../tasks/input/prepare";
 import { readTaskFile } from "../../tasks/input/task-file";
 import { DEFAULT_CONCURRENCY, type Job } from "../../tasks/run/engine";
-import { type JobFlags, runAgentJob, surroundingsOf } from "../agent-job";
-import { onRun } from "../command";
+import { type JobFlags, runAgentJob } from "../agent-job";
+import { configuredSiteOf, onRun, openRequest } from "../command";
+import { cliObserver } from "../observer";
 import { type AgentFlags, type AttemptFlags, addJobOptions, taskOptionsOf, wholeNumber } from "../options";
-import { printJson, printLines, say } from "../output";
+import { printJson, printLines } from "../output";
 import { oneLine, table } from "../plain-text";
-import { loadSetting, refuseIfClosed } from "../supervise";
 
 interface ParallelFlags extends JobFlags, AgentFlags, AttemptFlags {
   inline?: boolean;
@@ -50,20 +45,20 @@ export function define(command: Command): void {
 
 async function parallel(flags: ParallelFlags, words: string[]): Promise<number> {
   if (!flags.inline && words.length > 1) throw new OmaError("give one task file, or -i before inline tasks");
-  if (flags.sessionId !== undefined) checkName(flags.sessionId, "session id");
-  const setting = await loadSetting(flags);
-  const drafts = flags.inline ? readInlineTasks(words) : readTaskFile(words[0] ?? "");
-  const { concurrency = drafts.settings.concurrency, failFast = drafts.settings.failFast } = flags;
-  drafts.settings = { ...drafts.settings, concurrency, failFast };
-  const defaultId = ({ agent, run }: Draft, index: number): string => `${agent ?? (run ? "run" : "agent")}-${index}`;
-  const job = await prepareJob(drafts, taskOptionsOf(flags), surroundingsOf(setting, flags.sessionId), defaultId);
-  if (!flags.dryRun) return runAgentJob("agent parallel", setting, flags, job, { own: false });
+  const { sessionId, concurrency, failFast } = flags;
+  const site = await configuredSiteOf(flags);
+  const given = flags.inline ? readInlineTasks(words) : readTaskFile(words[0] ?? "");
+  const settings = { concurrency, failFast, land: flags.land ? {} : undefined };
+  const job = await prepareParallel(
+    site,
+    { sessionId, job: given, options: taskOptionsOf(flags), settings },
+    cliObserver,
+  );
+  if (!flags.dryRun) return runAgentJob(openRequest("agent parallel", site, flags), job, flags);
 
-  const folder = join(storeOf(setting.project), flags.sessionId ?? process.env.OMA_SESSION_ID ?? "");
-  if (holdsSession(folder)) refuseIfClosed(viewSession(folder));
-  for (const notice of job.notices) say(notice);
-  if (flags.json)
-    printJson({ concurrency: concurrency ?? DEFAULT_CONCURRENCY, setup: job.settings.setup ?? null, tasks: job.specs });
+  refuseIfSessionIsClosed(site, sessionId);
+  const { concurrency: atOnce = DEFAULT_CONCURRENCY, setup = null } = job.settings;
+  if (flags.json) printJson({ concurrency: atOnce, setup, tasks: job.specs });
   else printLines(describeJob(job));
   return EXIT.ok;
 }

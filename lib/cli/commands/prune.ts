@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { checkSeconds, parseDecimal, parseDuration, secondsToMs } from "../../config/time";
-import { EXIT } from "../../errors";
-import { type Disposal, pruneSessions } from "../../recover/prune/prune";
+import { prune } from "../../operations/prune";
+import type { Disposal } from "../../recover/prune/prune";
 import { TOO_RECENT } from "../../recover/prune/reasons";
-import { onRun, projectOf } from "../command";
+import { onRun, siteOf } from "../command";
 import { addReportOptions, type ReportFlags } from "../options";
 import { printJson, printLines, say } from "../output";
 import { oneLine, plural, table } from "../plain-text";
@@ -19,7 +19,7 @@ export function define(command: Command): void {
     .requiredOption("--older-than <duration>", "since the session's last event, as in 12h or 30d", parseAge)
     .option("--dry-run", "show what would be deleted, and what would be kept");
   const examples = ["oma agent prune --older-than 30d --dry-run", "oma agent prune --older-than 30d"];
-  onRun(addReportOptions(command), examples, prune);
+  onRun(addReportOptions(command), examples, pruneCommand);
 }
 
 /** Needs its unit: whoever writes 30 for days must not lose all but the last half minute. */
@@ -30,12 +30,15 @@ function parseAge(text: string): number {
   return checkSeconds(seconds, "--older-than", { mayBeZero: true });
 }
 
-async function prune(flags: PruneFlags): Promise<number> {
+async function pruneCommand(flags: PruneFlags): Promise<number> {
   const dryRun = flags.dryRun === true;
-  const sessions = await pruneSessions(projectOf(flags), { before: Date.now() - secondsToMs(flags.olderThan), dryRun });
+  const { sessions, exitCode } = await prune(siteOf(flags), {
+    before: Date.now() - secondsToMs(flags.olderThan),
+    dryRun,
+  });
   if (flags.json) printJson({ dryRun, sessions });
   else describe(sessions, dryRun);
-  return sessions.some(({ action }) => action === "failed") ? EXIT.error : EXIT.ok;
+  return exitCode;
 }
 
 function describe(sessions: Disposal[], dryRun: boolean): void {

@@ -1,21 +1,17 @@
-import { resolve } from "node:path";
 import type { Command } from "commander";
-import { requireFolder } from "../../config/project";
-import { prepareReview } from "../../tasks/git/review";
-import { Plan } from "../../tasks/input/plan";
-import { prepareJob } from "../../tasks/input/prepare";
-import { readPrompt } from "../../tasks/input/prompt";
+import { prepareReview } from "../../operations/review";
 import { type JobFlags, runAgentJob } from "../agent-job";
-import { onRun } from "../command";
+import { configuredSiteOf, onRun, openRequest } from "../command";
+import { cliObserver } from "../observer";
 import {
   type AgentFlags,
   addBudgetOptions,
+  addCapOptions,
   addReportOptions,
   addSessionOption,
   addVendorOptions,
   taskOptionsOf,
 } from "../options";
-import { loadSetting } from "../supervise";
 
 interface ReviewFlags extends JobFlags, AgentFlags {
   prompt?: string;
@@ -29,7 +25,7 @@ export function define(command: Command): void {
     .option("-p, --prompt <text>", "what to look for; text or a file")
     .option("--no-uncommitted", "review the last commit in place of the uncommitted changes")
     .option("--base <ref>", "review all commits since the branch left this one");
-  addReportOptions(addVendorOptions(addSessionOption(addBudgetOptions(command))));
+  addReportOptions(addVendorOptions(addSessionOption(addCapOptions(addBudgetOptions(command)))));
   onRun(
     command,
     ["oma agent review --vendor codex -p 'Look for races' --timeout 10m", "oma agent review --base main"],
@@ -38,14 +34,8 @@ export function define(command: Command): void {
 }
 
 async function review(flags: ReviewFlags): Promise<number> {
-  const setting = await loadSetting(flags);
-  const cwd = process.cwd();
-  const workspace = requireFolder(resolve(flags.workspace ?? ""), "--workspace");
-  const request = flags.prompt && readPrompt(flags.prompt, [cwd]);
-  const { prompt, notice } = await prepareReview({ ...flags, workspace, request });
-  const drafts = [{ agent: "review", prompt, permissions: "read-only" as const }];
-  const surroundings = { cwd, config: setting.config, plan: new Plan(cwd, undefined) };
-  const job = await prepareJob({ drafts, settings: {} }, taskOptionsOf(flags), surroundings, () => "review");
-  if (notice) job.notices.push(notice);
-  return runAgentJob("agent review", setting, flags, job, { own: true });
+  const { prompt, uncommitted, base } = flags;
+  const site = await configuredSiteOf(flags);
+  const job = await prepareReview(site, { prompt, uncommitted, base, options: taskOptionsOf(flags) }, cliObserver);
+  return runAgentJob(openRequest("agent review", site, flags), job, flags);
 }

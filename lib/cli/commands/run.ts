@@ -1,16 +1,13 @@
 import type { Command } from "commander";
-import { exitCodeOf } from "../../journal/stops";
+import { type Connection, runCommand } from "../../operations/run";
 import type { Sharing } from "../../process/keeper";
-import { resolveCommand } from "../../process/program";
 import { foregroundSharing } from "../../process/terminal";
 import { readTail } from "../../session/logs";
 import type { Session } from "../../session/session";
-import { baseSpec } from "../../tasks/input/spec";
-import { assignJob } from "../../tasks/run/assignment";
-import { exitCodeOfJob, runJob } from "../../tasks/run/engine";
 import type { Verdict } from "../../tasks/run/verdict";
-import { onRun } from "../command";
+import { configuredSiteOf, onRun, openRequest } from "../command";
 import { describeIncident, ownTaskOf } from "../event-lines";
+import { cliObserver } from "../observer";
 import {
   type AttemptFlags,
   addAttemptOptions,
@@ -21,7 +18,6 @@ import {
   taskOptionsOf,
 } from "../options";
 import { printLines, STDERR, say } from "../output";
-import { loadSetting, openRequest, supervise } from "../supervise";
 
 const CHECK_OUTPUT_BYTES = 16 * 1024;
 
@@ -39,25 +35,16 @@ export function define(command: Command): void {
 }
 
 async function run(flags: BudgetFlags & AttemptFlags, argv: string[]): Promise<number> {
-  const sharing = foregroundSharing();
-  const setting = await loadSetting(flags);
-  const { config } = setting;
-  const spec = baseSpec("run", { ...taskOptionsOf(flags), run: argv }, process.cwd(), config);
-  resolveCommand(argv, spec.workspace, process.env);
-
-  const request = { ...openRequest("run", setting, flags), disposable: true };
-  let explanation: string[] = [];
-  const { exitCode } = await supervise(request, async (session) => {
+  const sharing = unlessEmpty(foregroundSharing());
+  const options = taskOptionsOf(flags);
+  const connect = async (session: Session): Promise<Connection> => {
     reportIncidents(session);
-    const job = await assignJob(session, { specs: [spec], settings: {}, defaultIds: [spec.id] });
-    const relay = spec.idleMs ? new (await import("../relay")).Relay(session) : undefined;
-    const wiring = { sharing: unlessEmpty(sharing), stdio: relay?.stdio ?? (() => ({})) };
-    const verdicts = await runJob(session, job, { config, wiring });
-    const cutShortBy = await relay?.finish();
-    explanation = [...verdicts.values()].flatMap(explain);
-    return cutShortBy ? exitCodeOf(cutShortBy) : exitCodeOfJob(session, verdicts, { own: true });
-  });
-  printLines(explanation, STDERR);
+    const relay = options.idle_timeout_seconds ? new (await import("../relay")).Relay(session) : undefined;
+    return { sharing, stdio: relay?.stdio ?? (() => ({})), finish: relay && (() => relay.finish()) };
+  };
+  const request = openRequest("run", await configuredSiteOf(flags), flags);
+  const { exitCode, verdict } = await runCommand({ ...request, argv, options, connect }, cliObserver);
+  if (verdict) printLines(explain(verdict), STDERR);
   return exitCode;
 }
 
@@ -66,15 +53,15 @@ function unlessEmpty(sharing: Sharing): Sharing | undefined {
 }
 
 function reportIncidents(session: Session): void {
-  session.parts.journal.listeners.add((event) => {
+  session.journal.listeners.add((event) => {
     const incident = describeIncident(event);
     if (incident && ownTaskOf(event, session)) say(incident);
   });
 }
 
 /** A command that fails by itself has had its own say. */
-function explain({ outcome, reason, log, isFromCheck, isOwnFailure }: Verdict): string[] {
-  if (outcome === "completed" || isOwnFailure || !reason) return [];
-  const output = isFromCheck ? readTail(log, CHECK_OUTPUT_BYTES).trimEnd() : "";
-  return [...(output ? [output] : []), `oma: ${reason}`];
+function explain(verdict: Verdict): string[] {
+  if (verdict.outcome === "completed" || verdict.cause === "exit") return [];
+  const output = verdict.cause === "check" ? readTail(verdict.log, CHECK_OUTPUT_BYTES).trimEnd() : "";
+  return [...(output ? [output] : []), `oma: ${verdict.reason}`];
 }

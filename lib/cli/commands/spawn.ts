@@ -1,13 +1,12 @@
 import type { Command } from "commander";
 import { readStandardInput } from "../../config/text-file";
 import { OmaError } from "../../errors";
-import type { Draft } from "../../tasks/input/draft";
-import { prepareJob } from "../../tasks/input/prepare";
-import { type JobFlags, runAgentJob, surroundingsOf } from "../agent-job";
-import { onRun } from "../command";
+import { prepareSpawn } from "../../operations/spawn";
+import { type JobFlags, runAgentJob } from "../agent-job";
+import { configuredSiteOf, onRun, openRequest } from "../command";
 import { unshield } from "../dashed-text";
+import { cliObserver } from "../observer";
 import { type AgentFlags, type AttemptFlags, addJobOptions, taskOptionsOf } from "../options";
-import { loadSetting } from "../supervise";
 
 type SpawnFlags = JobFlags & AgentFlags & AttemptFlags & { taskId?: string };
 
@@ -29,14 +28,10 @@ export function define(command: Command): void {
 async function spawn(flags: SpawnFlags, agent: string, prompt: string, sessionId = flags.sessionId): Promise<number> {
   if (sessionId !== (flags.sessionId ?? sessionId))
     throw new OmaError(`two sessions are named: ${sessionId} and ${flags.sessionId}`);
-  const setting = await loadSetting(flags);
+  const site = await configuredSiteOf(flags);
   const given = prompt === "-" ? { prompt: readStandardInput() } : { task: prompt };
-  const drafts: Draft[] = [{ id: flags.taskId, agent, ...given }];
-  const job = await prepareJob(
-    { drafts, settings: {} },
-    taskOptionsOf(flags),
-    surroundingsOf(setting, sessionId),
-    () => agent,
-  );
-  return runAgentJob("agent spawn", setting, { ...flags, sessionId }, job, { own: true });
+  const draft = { id: flags.taskId, agent, ...given };
+  const request = { sessionId, draft, options: taskOptionsOf(flags), land: flags.land ? {} : undefined };
+  const job = await prepareSpawn(site, request, cliObserver);
+  return runAgentJob(openRequest("agent spawn", site, { ...flags, sessionId }), job, flags);
 }

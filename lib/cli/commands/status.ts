@@ -4,11 +4,11 @@ import { EXIT, errorMessage, OmaError } from "../../errors";
 import { goesBy, type SessionStatus, sessionStatus } from "../../inspect/status";
 import { sessionFoldersIn, storeOf } from "../../journal/store/locations";
 import { viewSession } from "../../session/view";
-import { folderOfSession, onRun, projectOf } from "../command";
+import { folderOfSession, onRun, siteOf } from "../command";
 import { addReportOptions, type ReportFlags } from "../options";
 import { printJson, printLines, say } from "../output";
 import { table } from "../plain-text";
-import { describeTally, summaryLines } from "../summary";
+import { describeTally, summaryLines } from "../summary/summary";
 
 export function define(command: Command): void {
   command
@@ -77,7 +77,7 @@ function readSessions(folders: string[]): SessionStatus[] {
 }
 
 function latestSessionFolder(flags: ReportFlags): string {
-  const store = storeOf(projectOf(flags));
+  const store = storeOf(siteOf(flags));
   const sessions = readSessions(sessionFoldersIn(store));
   const latest = sessions.findLast(({ running }) => running) ?? sessions.at(-1);
   if (!latest) throw new OmaError(`no session to watch in ${store}`);
@@ -85,7 +85,7 @@ function latestSessionFolder(flags: ReportFlags): string {
 }
 
 function listSessions(flags: ReportFlags): number {
-  const folders = sessionFoldersIn(storeOf(projectOf(flags)));
+  const folders = sessionFoldersIn(storeOf(siteOf(flags)));
   const sessions = readSessions(folders);
   if (flags.json) printJson({ sessions });
   else if (sessions.length > 0)

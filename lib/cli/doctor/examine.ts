@@ -1,7 +1,8 @@
 import { closeSync, existsSync, mkdtempSync, openSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { type Config, loadConfig } from "../../config/config";
-import type { Project } from "../../config/project";
+import type { CallSite } from "../../config/call-site";
+import type { Config } from "../../config/config";
+import { loadConfig } from "../../config/load";
 import { formatDuration, formatInstant, secondsToMs } from "../../config/time";
 import { errorCode, OmaError } from "../../errors";
 import { storeOf, userStore } from "../../journal/store/locations";
@@ -10,7 +11,7 @@ import { thisHost } from "../../process/identity";
 import { loadBinaries } from "../../process/native";
 import { findProgram } from "../../process/program";
 import { BUILT_IN_VENDORS, findVendor } from "../../vendors/registry";
-import { projectOf } from "../command";
+import { siteOf } from "../command";
 import type { ProjectFlags } from "../options";
 import { tryContainment } from "./containment";
 import { type Finding, findOut } from "./finding";
@@ -29,15 +30,15 @@ export async function examine(flags: ProjectFlags): Promise<Finding[]> {
   });
   const hasNative = native.status === "ok";
 
-  let project: Project = { configFiles: [] };
+  let site: CallSite = { cwd: process.cwd(), variables: process.env, project: { configFiles: [] } };
   let config = await loadConfig([]);
   const configured = await findOut("config", async () => {
-    project = projectOf(flags);
-    config = await loadConfig(project.configFiles);
+    site = siteOf(flags);
+    config = await loadConfig(site.project.configFiles);
     return describeConfig(config);
   });
 
-  const stores = { state: storeOf(project), "user state": userStore() };
+  const stores = { state: storeOf(site), "user state": userStore(site.variables) };
   return [
     native,
     ...(hasNative ? await tryContainment() : []),

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { formatDuration } from "../../config/time";
-import type { TreeRecord } from "../../journal/state";
+import type { TreeRecord } from "../../journal/trees";
 import { stderrLogOf } from "../../session/logs";
 import { type Entry, StepLog } from "../logs/step-log";
 import { oneLine } from "../plain-text";

@@ -1,4 +1,4 @@
-import type { JournalRecord } from "../../journal/records";
+import type { JournalEvent } from "../../journal/events";
 import type { SessionState, TaskRecord } from "../../journal/state";
 import type { SessionView, TaskState } from "../../session/view";
 import { taskOf } from "../event-lines";
@@ -37,7 +37,7 @@ export class Board {
     return this.#places.size;
   }
 
-  hear(event: JournalRecord, state: SessionState): void {
+  hear(event: JournalEvent, state: SessionState): void {
     if (event.type === "tasks") for (const { id } of event.specs) this.#changed.add(id);
     if (event.type === "claim") for (const id of event.tasks) this.#changed.add(id);
     const id = taskOf(event, state);

@@ -1,9 +1,10 @@
 import { basename } from "node:path";
 import { errorMessage } from "../../errors";
+import type { JournalEvent } from "../../journal/events";
 import type { Journal } from "../../journal/journal";
-import type { JournalRecord } from "../../journal/records";
-import type { TaskRecord, TreeRecord } from "../../journal/state";
-import { keepPace, onHeartbeat } from "../../session/heartbeat";
+import type { TaskRecord } from "../../journal/state";
+import type { TreeRecord } from "../../journal/trees";
+import { onHeartbeat } from "../../session/heartbeat";
 import { SessionView } from "../../session/view";
 import { say } from "../output";
 import { oneLine } from "../plain-text";
@@ -60,12 +61,11 @@ export class LiveView {
     this.#screen.close();
   }
 
-  readonly #hear = (event: JournalRecord): void => this.#board.hear(event, this.subject.journal.state);
+  readonly #hear = (event: JournalEvent): void => this.#board.hear(event, this.subject.journal.state);
 
   /** Whatever goes wrong here, the tasks must stay supervised. */
   #draw(): void {
     if (this.isClosed) return;
-    keepPace();
     try {
       this.#screen.draw((size) => renderFrame(this.#scene(), size, this.#theme));
     } catch (error) {

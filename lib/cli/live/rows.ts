@@ -1,5 +1,6 @@
 import { formatDuration } from "../../config/time";
-import type { TaskRecord, TreeRecord } from "../../journal/state";
+import type { TaskRecord } from "../../journal/state";
+import type { TreeRecord } from "../../journal/trees";
 import type { SessionView, TaskState } from "../../session/view";
 import { compactCount, oneLine } from "../plain-text";
 import { Activity } from "./activity";

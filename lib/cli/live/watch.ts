@@ -1,7 +1,7 @@
 // `oma agent status --watch`: another command's work, as it happens.
 import { basename } from "node:path";
+import { isBusy } from "../../inspect/activity";
 import { goesBy } from "../../inspect/status";
-import { isBusy } from "../../inspect/wait";
 import { Journal } from "../../journal/journal";
 import type { TaskRecord } from "../../journal/state";
 import { delay } from "../../process/wait";
@@ -10,7 +10,7 @@ import { viewJournal } from "../../session/view";
 import { describeIncident, taskOf } from "../event-lines";
 import { isBroken, printLines, STDOUT } from "../output";
 import { describeProgress } from "../progress";
-import { describeTally } from "../summary";
+import { describeTally } from "../summary/summary";
 import type { LiveView } from "./live-view";
 import { canDrawOn, isInForeground } from "./terminal";
 
@@ -22,7 +22,7 @@ export async function watch(folder: string, names: string[]): Promise<void> {
   const isLive = (): boolean => live !== undefined && !live.isClosed && isInForeground();
   try {
     const view = viewJournal(journal);
-    if (!isBusy(view)) return;
+    if (!isBusy(view, { variables: process.env })) return;
     if (canDrawOn(STDOUT)) live = await openLiveView(journal, shows);
     const states = [...view.state.tasks.values()].filter(shows).map((task) => ({ state: view.stateOf(task) }));
     if (!isLive()) printLines([`Watching ${basename(folder)}: ${describeTally(states)}`]);
@@ -32,7 +32,7 @@ export async function watch(folder: string, names: string[]): Promise<void> {
       const line = describeIncident(event) ?? describeProgress(event);
       if (line && task && shows(task) && !isLive()) printLines([`[${task.spec.id}] ${line}`]);
     });
-    while (isBusy(viewJournal(journal)) && !isBroken(STDOUT)) await delay(HEARTBEAT_MS);
+    while (isBusy(viewJournal(journal), { variables: process.env }) && !isBroken(STDOUT)) await delay(HEARTBEAT_MS);
     // What a command wrote just before it left.
     journal.refresh();
   } finally {

@@ -1,5 +1,5 @@
 // The three ways in which `oma agent logs` prints a step.
-import type { TreeRecord } from "../../journal/state";
+import type { TreeRecord } from "../../journal/trees";
 import { jsonText, STDERR, STDOUT, send } from "../output";
 import { plainText } from "../plain-text";
 import { describeStep } from "../progress";

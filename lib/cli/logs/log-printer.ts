@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import type { SessionState, TreeRecord } from "../../journal/state";
+import type { SessionState } from "../../journal/state";
+import type { TreeRecord } from "../../journal/trees";
 import { sizeOf } from "../../session/logs";
 import { drained, isBroken, STDOUT } from "../output";
 import type { Layout, LogFormat } from "./formats";

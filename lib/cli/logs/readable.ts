@@ -1,6 +1,6 @@
 // Steps and their output, in words.
 import { formatDuration } from "../../config/time";
-import type { TreeRecord } from "../../journal/state";
+import type { TreeRecord } from "../../journal/trees";
 import { plainText } from "../plain-text";
 import type { Entry } from "./step-log";
 

@@ -1,7 +1,7 @@
 // The report as one page that needs no script and no network.
 import type { SessionReport } from "../../inspect/report";
 import { compactCount, dollars } from "../plain-text";
-import { describeTally } from "../summary";
+import { describeTally } from "../summary/summary";
 import { html, type Markup } from "./markup";
 import { STYLE } from "./style";
 import { timelineSection } from "./timeline-section";

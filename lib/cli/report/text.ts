@@ -1,7 +1,8 @@
 import type { SessionReport, StepReport, TaskReport } from "../../inspect/report";
 import { describeSurvivors } from "../messages";
 import { compactCount, plural, table } from "../plain-text";
-import { describeTally, describeUsage } from "../summary";
+import { describeUsage } from "../summary/agent";
+import { describeTally } from "../summary/summary";
 import {
   byInterest,
   describeEnding,

@@ -1,7 +1,7 @@
 import type { SessionReport, StepReport, TaskReport } from "../../inspect/report";
 import { groupOf } from "../live/board";
 import { plural } from "../plain-text";
-import { describeUsage } from "../summary";
+import { describeUsage } from "../summary/agent";
 import { Axis } from "./axis";
 import { html, type Markup } from "./markup";
 import { MAX_TAILS, readTails, type Tails } from "./tails";

@@ -1,7 +1,8 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import type { Project } from "../../config/project";
+import type { CallSite } from "../../config/call-site";
 import { errorCode, OmaError } from "../../errors";
+import type { Variables } from "../../process/environment";
 import { checkName } from "../names";
 
 export const JOURNAL = "journal.jsonl";
@@ -25,21 +26,20 @@ export function createFolder(path: string): boolean {
   }
 }
 
-export function userStateFolder(): string {
-  const { XDG_STATE_HOME, LOCALAPPDATA, HOME } = process.env;
+export function userStateFolder({ XDG_STATE_HOME, LOCALAPPDATA, HOME }: Variables): string {
   if (XDG_STATE_HOME && isAbsolute(XDG_STATE_HOME)) return join(XDG_STATE_HOME, "oma");
   if (process.platform === "win32") return join(LOCALAPPDATA || join(os().homedir(), "AppData", "Local"), "oma");
   const home = HOME || os().homedir();
   return join(home, process.platform === "darwin" ? "Library/Application Support" : ".local/state", "oma");
 }
 
-export function userStore(): string {
-  return join(userStateFolder(), "executions");
+export function userStore(variables: Variables): string {
+  return join(userStateFolder(variables), "executions");
 }
 
 /** The folder that holds a project's sessions. */
-export function storeOf({ root }: Project): string {
-  return root === undefined ? userStore() : join(root, ".agents", "state", "executions");
+export function storeOf({ project: { root }, variables }: CallSite): string {
+  return root === undefined ? userStore(variables) : join(root, ".agents", "state", "executions");
 }
 
 function temporaryStorePath(): string {
@@ -60,9 +60,9 @@ export function createTemporaryStore(): string {
 }
 
 /** Every store in which this project's commands may have left something. */
-export function allStores(project: Project): string[] {
+export function allStores(site: CallSite): string[] {
   const temporary = [temporaryStorePath()].filter(isOwnFolder);
-  return [...new Set([storeOf(project), userStore(), ...temporary])];
+  return [...new Set([storeOf(site), userStore(site.variables), ...temporary])];
 }
 
 export function holdsSession(folder: string): boolean {
@@ -76,11 +76,15 @@ export function sessionFoldersIn(store: string): string[] {
     .filter(holdsSession);
 }
 
-export function findSessionFolder(project: Project, id: string): string {
+export function lookForSession(site: CallSite, id: string): string | undefined {
   checkName(id, "session id");
-  const folder = allStores(project)
+  return allStores(site)
     .map((store) => join(store, id))
     .find(holdsSession);
-  if (!folder) throw new OmaError(`no session "${id}" in ${storeOf(project)}; "oma agent status" lists them`);
+}
+
+export function findSessionFolder(site: CallSite, id: string): string {
+  const folder = lookForSession(site, id);
+  if (!folder) throw new OmaError(`no session "${id}" in ${storeOf(site)}; "oma agent status" lists them`);
   return folder;
 }

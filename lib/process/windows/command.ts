@@ -1,7 +1,7 @@
 import { win32 } from "node:path";
 import { EXIT, OmaError } from "../../errors";
+import type { Command, Invocation } from "../command";
 import { readVariable } from "../environment";
-import type { Command, Invocation } from "../program";
 import { quoteArgument, quoteBatchCall, quoteProgram, quoteShellString } from "./quoting";
 import { findRunnable, type Place, searchPath } from "./search";
 import { readShim } from "./shim";

@@ -1,13 +1,12 @@
 import { existsSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Project } from "../../config/project";
+import type { CallSite } from "../../config/call-site";
 import { errorCode, errorMessage } from "../../errors";
 import { Journal, readSession } from "../../journal/journal";
-import type { Worktree } from "../../journal/records";
 import type { SessionState } from "../../journal/state";
 import { allStores, holdsSession, JOURNAL, sessionFoldersIn, storeOf } from "../../journal/store/locations";
+import type { Worktree } from "../../journal/worktrees";
 import { SessionView, viewSession } from "../../session/view";
-import { deleteWorktree, reasonToKeepWorktree } from "../../tasks/git/disposal";
 import { IN_USE, isBeingJoined, reasonToKeep } from "./reasons";
 import { belongsTo, isBehindLink } from "./stores";
 
@@ -15,6 +14,12 @@ export interface PruneRequest {
   /** Sessions with a later event stay. */
   before: number;
   dryRun: boolean;
+}
+
+/** git lies above this layer, so an operation hands these in. */
+export interface WorktreeDisposer {
+  reasonToKeep(worktree: Worktree): Promise<string | undefined>;
+  delete(worktree: Worktree): Promise<void>;
 }
 
 export interface Disposal {
@@ -36,9 +41,13 @@ interface Candidate {
 }
 
 /** Says what became of each of the project's sessions, oldest first. */
-export async function pruneSessions(project: Project, request: PruneRequest): Promise<Disposal[]> {
-  const pruning = new Pruning(project, request);
-  const candidates = allStores(project)
+export async function pruneSessions(
+  site: CallSite,
+  request: PruneRequest,
+  worktrees: WorktreeDisposer,
+): Promise<Disposal[]> {
+  const pruning = new Pruning(site, request, worktrees);
+  const candidates = allStores(site)
     .flatMap(sessionFoldersIn)
     .flatMap((folder) => pruning.survey(folder) ?? []);
   const disposals: Disposal[] = [];
@@ -55,8 +64,9 @@ class Pruning {
   readonly #deleted = new Set<string>();
 
   constructor(
-    readonly project: Project,
+    readonly site: CallSite,
     readonly request: PruneRequest,
+    readonly worktrees: WorktreeDisposer,
   ) {}
 
   /** A first look, without the lock. Nothing for another project's session. */
@@ -65,12 +75,12 @@ class Pruning {
     let reason: string | undefined;
     try {
       state = readSession(folder);
-      if (!belongsTo(this.project, folder, state)) return undefined;
-      reason = isBehindLink(this.project, folder)
+      if (!belongsTo(this.site, folder, state)) return undefined;
+      reason = isBehindLink(this.site, folder)
         ? "it lies behind a symbolic link"
         : reasonToKeep(new SessionView(folder, state), this.request.before);
     } catch (error) {
-      if (errorCode(error) === "ENOENT" || !belongsTo(this.project, folder, undefined)) return undefined;
+      if (errorCode(error) === "ENOENT" || !belongsTo(this.site, folder, undefined)) return undefined;
       reason = errorMessage(error);
     }
     const { at: startedAt = 0, parent } = state?.header ?? {};
@@ -106,10 +116,10 @@ class Pruning {
       if (reason) return reason;
       for (const worktree of worktreesOf(view.state)) {
         if (isBeingJoined(view)) return IN_USE;
-        await deleteWorktree(worktree);
+        await this.worktrees.delete(worktree);
       }
       const contents = readdirSync(folder).filter((name) => name !== JOURNAL);
-      // A command that comes later than this finds no session, or has the journal open and writes it back.
+      // A command that comes later than this finds no session, or stops with an error.
       if (isBeingJoined(view)) return IN_USE;
       // The journal goes last, so that a prune that is cut short can be run again.
       for (const name of [...contents, JOURNAL]) rmSync(join(folder, name), { recursive: true, force: true });
@@ -124,7 +134,7 @@ class Pruning {
     const reason = reasonToKeep(view, this.request.before) ?? this.#whoNeeds(view);
     if (reason) return reason;
     for (const worktree of worktreesOf(view.state)) {
-      const held = await reasonToKeepWorktree(worktree);
+      const held = await this.worktrees.reasonToKeep(worktree);
       if (held) return held;
     }
     return undefined;
@@ -133,7 +143,7 @@ class Pruning {
   #whoNeeds({ folder, state }: SessionView): string | undefined {
     const { movedTo } = state;
     // Its continuation has its worktrees, and points to its answers.
-    const places = movedTo === undefined ? [] : [storeOf(this.project), dirname(folder)].map((at) => join(at, movedTo));
+    const places = movedTo === undefined ? [] : [storeOf(this.site), dirname(folder)].map((at) => join(at, movedTo));
     if (places.some((place) => existsSync(place) && !this.#deleted.has(place))) {
       return `it was continued as ${movedTo}, which is kept`;
     }

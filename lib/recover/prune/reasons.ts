@@ -14,6 +14,7 @@ export function reasonToKeep(view: SessionView, before: number): string | undefi
   const { state, now } = view;
   if (!state.header || view.liveOwners().length > 0 || isBeingJoined(view)) return IN_USE;
   if (state.lastEventAt > before) return TOO_RECENT;
+  if (state.needsUpgrade) return state.needsUpgrade;
   const open = [...state.tasks.values()].find((task) => view.isTaken(task));
   if (open) return `the run of task ${open.spec.id} is open; finish or cancel it`;
   if (view.survivors().length > 0) return 'it records processes that are not confirmed gone; see "oma cleanup"';

@@ -1,7 +1,9 @@
 // Which folders prune may touch.
+
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
-import { findProject, type Project } from "../../config/project";
+import type { CallSite } from "../../config/call-site";
+import { findProject } from "../../config/project";
 import type { SessionState } from "../../journal/state";
 import { JOURNAL, storeOf } from "../../journal/store/locations";
 
@@ -12,18 +14,18 @@ export function liesWithin(base: string, path: string): boolean {
   return realpathSync(path) === join(realpathSync(base), way);
 }
 
-export function isBehindLink(project: Project, folder: string): boolean {
-  return !liesWithin(ownRootOf(project, folder) ?? dirname(folder), join(folder, JOURNAL));
+export function isBehindLink(site: CallSite, folder: string): boolean {
+  return !liesWithin(ownRootOf(site, folder) ?? dirname(folder), join(folder, JOURNAL));
 }
 
 /** The user's and the temporary store are shared by all projects, so there the journal must say whose it is. */
-export function belongsTo(project: Project, folder: string, state: SessionState | undefined): boolean {
-  if (ownRootOf(project, folder) !== undefined) return true;
+export function belongsTo(site: CallSite, folder: string, state: SessionState | undefined): boolean {
+  if (ownRootOf(site, folder) !== undefined) return true;
   const root = state?.header?.root;
-  if (root === undefined) return dirname(folder) === storeOf(project);
-  return project.root === undefined ? findProject(root).root === undefined : root === project.root;
+  if (root === undefined) return dirname(folder) === storeOf(site);
+  return site.project.root === undefined ? findProject(root).root === undefined : root === site.project.root;
 }
 
-function ownRootOf(project: Project, folder: string): string | undefined {
-  return dirname(folder) === storeOf(project) ? project.root : undefined;
+function ownRootOf(site: CallSite, folder: string): string | undefined {
+  return dirname(folder) === storeOf(site) ? site.project.root : undefined;
 }

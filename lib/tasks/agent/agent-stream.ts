@@ -1,6 +1,7 @@
 import { closeSync, openSync } from "node:fs";
 import { LIMITS } from "../../config/limits";
 import { LineReader } from "../../journal/line-reader";
+import { PRIVATE_FILE } from "../../journal/store/locations";
 import { addUsage, NO_USAGE, type Usage, usageBeyond } from "../../journal/usage";
 import { nextTurn } from "../../process/wait";
 import { stderrLogOf } from "../../session/logs";
@@ -8,11 +9,9 @@ import type { Session } from "../../session/session";
 import type { AgentEvent, AgentFailure, StreamReader } from "../../vendors/interpreter";
 import type { AgentRequest } from "../../vendors/launcher";
 import type { Vendor } from "../../vendors/vendor";
-import type { HeldFile, HeldFiles } from "../held-files";
 
 interface StreamSource {
   session: Session;
-  files: HeldFiles;
   task: string;
   vendor: Vendor;
   /** The agent's, which says where its vendor keeps transcripts. */
@@ -41,7 +40,6 @@ export class AgentStream {
   readonly #source: StreamSource;
   readonly #files: FollowedFile[] = [];
   #hasTranscript = false;
-  #transcript?: HeldFile;
   #isSettled = false;
   #counted: Usage;
   #total: Usage;
@@ -51,9 +49,9 @@ export class AgentStream {
   constructor(source: StreamSource) {
     this.#source = source;
     this.#total = this.#counted = source.counted ?? NO_USAGE;
-    const { files, log, read, vendor } = source;
-    this.#follow(files.hold(log), read);
-    if (vendor.readStderr) this.#follow(files.hold(stderrLogOf(log)), vendor.readStderr);
+    const { log, read, vendor } = source;
+    this.#follow(log, read);
+    if (vendor.readStderr) this.#follow(stderrLogOf(log), vendor.readStderr);
   }
 
   get bytesRead(): number {
@@ -79,11 +77,12 @@ export class AgentStream {
       await this.catchUp();
       for (const file of this.#files) this.#take(file, file.lines.takeUnfinished());
     } finally {
-      if (this.#transcript) closeSync(this.#transcript.fd);
+      for (const { lines } of this.#files) closeSync(lines.file.fd);
     }
   }
 
-  #follow(file: HeldFile, read: StreamReader): void {
+  #follow(path: string, read: StreamReader, flags = "a+"): void {
+    const file = { fd: openSync(path, flags, PRIVATE_FILE) };
     this.#files.push({ lines: new LineReader(file, LIMITS.streamLineBytes), read });
   }
 
@@ -94,8 +93,7 @@ export class AgentStream {
     if (path === undefined) return;
     this.#hasTranscript = true;
     try {
-      this.#transcript = { fd: openSync(path, "r") };
-      this.#follow(this.#transcript, vendor.transcript.createReader(earlier));
+      this.#follow(path, vendor.transcript.createReader(earlier), "r");
     } catch {
       // The file is the vendor's. Without it, usage still comes from stdout at the end.
     }
@@ -118,7 +116,7 @@ export class AgentStream {
     const fresh = usageBeyond(this.#total, this.#counted);
     if (fresh.tokens === 0 && fresh.costUsd < 1e-12) return;
     this.#counted = addUsage(this.#counted, fresh);
-    session.recordUsage(task, vendor.name, fresh);
+    session.quotas.recordUsage(task, vendor.name, fresh);
   }
 
   #hear(event: AgentEvent): void {
@@ -127,7 +125,7 @@ export class AgentStream {
       case "conversation":
         if (this.#conversation !== undefined) break;
         this.#conversation = event.id;
-        session.record({
+        session.ledger.record({
           type: "conversation",
           task,
           vendor: vendor.name,

@@ -20,10 +20,10 @@ export interface AgentExecution {
   stream?: AgentStream;
 }
 
-export interface AgentVerdict extends Verdict {
+export type AgentVerdict = Verdict & {
   /** The vendor cannot serve now, whatever the task. */
   isUnavailable?: boolean;
-}
+};
 
 export function judgeAgent(run: AgentExecution): AgentVerdict {
   const { vendor, result } = run;
@@ -39,7 +39,8 @@ export function judgeAgent(run: AgentExecution): AgentVerdict {
     outcome: "failed",
     exitCode: verdict.exitCode || EXIT.failed,
     reason: `${vendor.name} failed: ${failure.message.slice(0, MAX_MESSAGE_LENGTH)}`,
-    retriable: result.survivors.length === 0 && failure.kind !== "auth",
+    cause: "fault",
+    next: result.survivors.length === 0 && failure.kind !== "auth" ? "retry" : "give-up",
     isUnavailable: failure.kind !== "other",
     log,
   };
@@ -55,7 +56,7 @@ function findFailure({ vendor, result, stream }: AgentExecution, stderr: string)
 function judgeDenials({ vendor, stream }: AgentExecution): Verdict {
   if (!stream?.deniedTools.size) return COMPLETED;
   const reason = `its calls to ${[...stream.deniedTools].join(", ")} were denied; ${vendor.allowHint}`;
-  return { outcome: "partial", exitCode: EXIT.failed, reason };
+  return { outcome: "partial", exitCode: EXIT.failed, reason, cause: "denied", next: "give-up" };
 }
 
 function explained(verdict: Verdict, message: string): Verdict {

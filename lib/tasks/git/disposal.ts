@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, rmdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { CallSite } from "../../config/call-site";
 import { OmaError } from "../../errors";
-import type { Worktree } from "../../journal/records";
 import { userStateFolder } from "../../journal/store/locations";
+import type { Worktree } from "../../journal/worktrees";
 import { liesWithin } from "../../recover/prune/stores";
 import { askGit, hasBranch } from "./git";
 
@@ -10,13 +11,13 @@ import { askGit, hasBranch } from "./git";
 const USERS_BRANCHES = ["--exclude=oma/*", "--branches", "--exclude=*/oma/*", "--remotes"];
 
 /** Whatever git cannot answer is a reason too. */
-export async function reasonToKeepWorktree(worktree: Worktree): Promise<string | undefined> {
+export async function reasonToKeepWorktree({ variables }: CallSite, worktree: Worktree): Promise<string | undefined> {
   const { path, branch, repository, base } = worktree;
   // Agents can write to the journal, so what it names is not trusted to be oma's.
   if (!branch.startsWith("oma/") || !/^[0-9a-f]+$/.test(base)) return `${branch} is not a branch that oma made`;
   const tips = (await hasBranch(repository, branch)) ? [`refs/heads/${branch}`] : [];
   if (existsSync(path)) {
-    if (!liesWithin(join(userStateFolder(), "worktrees"), path)) return `${path} is not among oma's worktrees`;
+    if (!liesWithin(join(userStateFolder(variables), "worktrees"), path)) return `${path} is not among oma's worktrees`;
     const head = existsSync(join(path, ".git")) ? await askGit(path, "rev-parse", "HEAD") : undefined;
     const changes = await askGit(path, "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none");
     if (head === undefined || changes === undefined) return `git cannot tell what ${path} holds`;
@@ -37,7 +38,7 @@ export async function reasonToKeepWorktree(worktree: Worktree): Promise<string |
   return unmerged === "" ? undefined : `the worktree of ${branch} holds unmerged work`;
 }
 
-export async function deleteWorktree(worktree: Worktree): Promise<void> {
+export async function deleteWorktree({ variables }: CallSite, worktree: Worktree): Promise<void> {
   const { path, branch, repository } = worktree;
   // Not forced, so git looks once more for changes, and respects a lock. It also forgets a folder that is gone.
   await askGit(repository, "worktree", "remove", "--", path);
@@ -46,6 +47,6 @@ export async function deleteWorktree(worktree: Worktree): Promise<void> {
     throw new OmaError(`git would not delete the branch ${branch}; is it checked out?`);
   }
   const home = dirname(path);
-  const isOurs = existsSync(home) && liesWithin(join(userStateFolder(), "worktrees"), home);
+  const isOurs = existsSync(home) && liesWithin(join(userStateFolder(variables), "worktrees"), home);
   if (isOurs && readdirSync(home).length === 0) rmdirSync(home);
 }

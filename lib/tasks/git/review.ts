@@ -19,7 +19,7 @@ export interface Review {
 }
 
 /** The diff goes into the prompt, because in its read-only mode not every vendor has a shell in which to run git. */
-export async function prepareReview(review: ReviewRequest): Promise<Review> {
+export async function writeReviewPrompt(review: ReviewRequest): Promise<Review> {
   const { workspace, uncommitted, base, request = DEFAULT_REQUEST } = review;
   if ((await askGit(workspace, "rev-parse", "--git-dir")) === undefined) {
     throw new OmaError(`a review needs git and a repository; ${workspace} is not in one`);

@@ -1,18 +1,19 @@
 import { closeSync, existsSync, mkdirSync, openSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { EXIT } from "../../errors";
-import type { TaskSpec, Worktree } from "../../journal/records";
 import { LOGS, PRIVATE_FOLDER, userStateFolder } from "../../journal/store/locations";
+import type { TaskSpec } from "../../journal/task-spec";
+import type { Worktree } from "../../journal/worktrees";
 import { tryLock } from "../../process/file-lock";
 import { describeCommand } from "../../process/program";
 import { pollUntil } from "../../process/wait";
 import { lastLine, readTail } from "../../session/logs";
 import type { Scope } from "../../session/scope";
 import type { Session } from "../../session/session";
-import { withHeldFiles } from "../held-files";
-import { runLoggedStep } from "../logged-step";
+import { runStep } from "../../session/step";
 import { unattended } from "../run/attempt";
 import { blocked, COMPLETED, judgeStep, stopped, type Verdict } from "../run/verdict";
+import type { Workplace } from "../run/workplace";
 import {
   askGit,
   askGitWithin,
@@ -31,9 +32,9 @@ const LOG_TAIL_BYTES = 1024;
 const ADDITION_MUTEX = "oma-worktree-mutex";
 
 /** A task's own checkout, on its own branch. Nothing here deletes one. */
-export class TaskWorktree {
+export class TaskWorktree implements Workplace {
   /** The counterpart of the task's workspace. */
-  cwd?: string;
+  cwd = "";
   #worktree?: Worktree;
 
   constructor(
@@ -62,9 +63,13 @@ export class TaskWorktree {
     return merged;
   }
 
+  besideWork(run: () => Promise<Verdict>): Promise<Verdict> {
+    return run();
+  }
+
   /** Returns `completed`, or why the work could not be committed. */
-  async commit(completed: Verdict): Promise<Verdict> {
-    if (!this.#worktree) return completed;
+  async conclude(completed: Verdict): Promise<Verdict> {
+    if (!this.#worktree || completed.outcome !== "completed") return completed;
     const { path, branch } = this.#worktree;
     const fault = (await findFault(this.#worktree)) ?? (await findUnfitWork(this.#worktree));
     if (fault) return blocked(fault);
@@ -95,7 +100,7 @@ export class TaskWorktree {
     const { session, spec } = this;
     // The uid keeps apart sessions of one name in different projects.
     const home = `${basename(repository)}-${session.state.header?.uid.slice(0, 8)}`;
-    const path = join(userStateFolder(), "worktrees", home, spec.id);
+    const path = join(userStateFolder(session.site.variables), "worktrees", home, spec.id);
     return { path, branch: `oma/${session.id}/${spec.id}`, repository, base };
   }
 
@@ -114,7 +119,7 @@ export class TaskWorktree {
     const { path, branch, repository, base } = worktree;
     const branchExists = await hasBranch(repository, branch);
     if (isNew && branchExists) return blocked(`the branch ${branch} exists already, and is not this task's`);
-    if (isNew) this.session.record({ type: "worktree", task: this.spec.id, worktree });
+    if (isNew) this.session.ledger.record({ type: "worktree", task: this.spec.id, worktree });
     mkdirSync(dirname(path), PRIVATE_FOLDER);
     const target = branchExists ? ["--force", path, branch] : ["-b", branch, path, base];
     return this.#git(repository, "worktree", "add", "--quiet", ...target);
@@ -159,7 +164,7 @@ export class TaskWorktree {
     const env = { ...WITHOUT_GIT_LOCATION, GIT_CEILING_DIRECTORIES: dirname(cwd) };
     const [command, stdio] = [[...GIT, ...words], unattended(log)];
     const request = { kind: "git", task: spec.id, command, cwd, env, stdio, scope } as const;
-    const result = await withHeldFiles(session, (files) => runLoggedStep(files, request));
+    const result = await runStep(session, request);
     const verdict = judgeStep(result, "git", log);
     if (verdict.outcome !== "failed") return verdict;
     const reason = `${verdict.reason}: ${lastLine(readTail(log, LOG_TAIL_BYTES))}`;

@@ -1,7 +1,7 @@
 import type { Permissions } from "../../config/permissions";
 import { OmaError } from "../../errors";
-import type { JobSettings } from "../../journal/records";
-import type { Command } from "../../process/program";
+import type { JobSettings } from "../../journal/task-spec";
+import type { Command } from "../../process/command";
 
 /** What a task file's `defaults`, a command's flags and a task itself can all set. Named as in the file. */
 export interface TaskOptions {
@@ -11,15 +11,27 @@ export interface TaskOptions {
   model?: string;
   permissions?: Permissions;
   isolation?: "none" | "worktree";
+  args?: string[];
+  allow?: string[] | string;
+  network?: boolean;
+  copy?: string[];
+  on_conflict?: "block" | "agent";
+  candidates?: number | { vendor?: string; model?: string }[];
+  runner?: string;
   setup?: Command;
   verify?: Command;
   env?: Record<string, string>;
   retries?: number;
+  until_pass?: boolean;
   backoff_seconds?: number;
   timeout_seconds?: number;
+  attempt_timeout_seconds?: number;
+  verify_timeout_seconds?: number;
   idle_timeout_seconds?: number;
   reserve_seconds?: number;
+  warn_seconds?: number;
   max_memory_mb?: number;
+  max_log_mb?: number;
 }
 
 /** A task as the user gave it. */
@@ -40,6 +52,8 @@ export interface DraftJob {
   settings: JobSettings;
   /** A second place to look for prompt files. */
   folder?: string;
+  /** Whether the session already has a task of this id, which `needs` may then name. */
+  isInSession?(id: string): boolean;
   /** Says where a task's key was written, for an error. */
   placeOf?(index: number, key: string): string;
 }

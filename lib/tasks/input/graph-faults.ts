@@ -10,7 +10,7 @@ export interface GraphFault {
   cause: string;
 }
 
-export function findGraphFault(tasks: readonly Node[]): GraphFault | undefined {
+export function findGraphFault(tasks: readonly Node[], isInSession?: (id: string) => boolean): GraphFault | undefined {
   // Ids name files, and some file systems ignore case.
   const folded = new Set<string>();
   for (const [index, { id }] of tasks.entries()) {
@@ -21,7 +21,7 @@ export function findGraphFault(tasks: readonly Node[]): GraphFault | undefined {
 
   const ids = new Set(tasks.map(({ id }) => id));
   for (const [index, { needs }] of tasks.entries()) {
-    const unknown = needs?.find((need) => !ids.has(need));
+    const unknown = needs?.find((need) => !ids.has(need) && !isInSession?.(need));
     if (unknown !== undefined)
       return { index, key: "needs", cause: `no task "${unknown}"${didYouMean(unknown, [...ids])}` };
   }

@@ -1,6 +1,6 @@
 // What is allowed, but easily not what the user meant. Each gives one notice at most, however many tasks it concerns.
 import { didYouMean } from "../../config/spelling";
-import type { TaskSpec } from "../../journal/records";
+import type { TaskSpec } from "../../journal/task-spec";
 import type { Plan } from "./plan";
 
 /** A mistyped id would pass without the checks that the plan requires. */

@@ -8,7 +8,7 @@ import { argv, text } from "../../config/values";
 import { isMapping, type KeyPath } from "../../config/yaml";
 import { OmaError } from "../../errors";
 import { faultInName } from "../../journal/names";
-import type { Check } from "../../journal/records";
+import type { Check } from "../../journal/task-spec";
 import { findGraphFault } from "./graph-faults";
 
 const maybeText = v.nullish(v.string());

@@ -1,7 +1,8 @@
-import type { Config } from "../../config/config";
+import type { ConfiguredSite } from "../../config/call-site";
 import { didYouMean } from "../../config/spelling";
 import { OmaError } from "../../errors";
-import type { TaskSpec } from "../../journal/records";
+import type { TaskSpec } from "../../journal/task-spec";
+import type { Variables } from "../../process/environment";
 import { findProgram } from "../../process/program";
 import { BUILT_IN_VENDORS, findVendor } from "../../vendors/registry";
 import type { Vendor } from "../../vendors/vendor";
@@ -11,17 +12,18 @@ export class Preflight {
   readonly notices: string[] = [];
   readonly #asked = new Set<string>();
 
-  constructor(readonly config: Config) {}
+  constructor(readonly site: ConfiguredSite) {}
 
   checkVendors({ vendors = [], permissions = "workspace", workspace, env, setup }: TaskSpec): void {
     for (const name of vendors) {
       if (!this.#isNew("vendor", name, permissions, workspace, env?.PATH)) continue;
-      const vendor = findVendor(name, this.config.vendorCommands);
+      const vendor = findVendor(name, this.site.config.vendorCommands);
       if (!vendor.permissions.includes(permissions)) {
         throw new OmaError(`vendor ${name} cannot enforce ${permissions} permissions`);
       }
       // A program inside the workspace may be what the setup installs.
-      if (setup === undefined || !/^[^/].*\//.test(vendor.program)) checkInstalled(vendor, workspace, env);
+      if (setup === undefined || !/^[^/].*\//.test(vendor.program))
+        checkInstalled(vendor, workspace, { ...this.site.variables, ...env });
       if (this.#isNew("caps", name)) this.#noteUncountedCaps(vendor);
     }
   }
@@ -38,7 +40,7 @@ export class Preflight {
   }
 
   #noteUncountedCaps({ name, reports }: Vendor): void {
-    const { quotaCap: cap, vendorCommands } = this.config;
+    const { quotaCap: cap, vendorCommands } = this.site.config;
     const say = (what: string, key: string): number =>
       this.notices.push(`${name} reports no ${what}, so quota_cap.${key} cannot count its runs`);
     if (!reports.tokens && cap.tokens !== undefined) say("tokens", "tokens");
@@ -58,9 +60,9 @@ export class Preflight {
   }
 }
 
-function checkInstalled({ name, program, installHint }: Vendor, workspace: string, env: TaskSpec["env"]): void {
+function checkInstalled({ name, program, installHint }: Vendor, workspace: string, variables: Variables): void {
   try {
-    findProgram(program, workspace, { ...process.env, ...env });
+    findProgram(program, workspace, variables);
   } catch (error) {
     if (!(error instanceof OmaError)) throw error;
     throw new OmaError(

@@ -1,12 +1,13 @@
 // From what the user gave to a job. Everything that can be wrong with it is found here, before anything starts.
 import { resolve } from "node:path";
-import type { Config } from "../../config/config";
+import type { ConfiguredSite } from "../../config/call-site";
 import { LIMITS, mebibytes } from "../../config/limits";
 import { requireFolder } from "../../config/project";
 import { OmaError } from "../../errors";
 import { checkName } from "../../journal/names";
-import type { TaskSpec } from "../../journal/records";
+import type { TaskSpec } from "../../journal/task-spec";
 import type { NewJob } from "../run/assignment";
+import { agentSpec } from "./agent-spec";
 import { checkAt, type Draft, type DraftJob, failAt, layer, type TaskOptions } from "./draft";
 import { findGraphFault } from "./graph-faults";
 import { noteUnplanned, noteUnseenBranch } from "./pitfalls";
@@ -14,11 +15,8 @@ import type { Plan, PlanTask } from "./plan";
 import { Preflight } from "./preflight";
 import { readPrompt } from "./prompt";
 import { baseSpec } from "./spec";
-import { chooseVendors } from "./vendor-choice";
 
-export interface Surroundings {
-  cwd: string;
-  config: Config;
+export interface PlannedSite extends ConfiguredSite {
   plan: Plan;
 }
 
@@ -30,10 +28,10 @@ export interface PreparedJob extends NewJob {
 export async function prepareJob(
   job: DraftJob,
   flags: TaskOptions,
-  surroundings: Surroundings,
+  site: PlannedSite,
   defaultId: (draft: Draft, index: number) => string,
 ): Promise<PreparedJob> {
-  const preflight = new Preflight(surroundings.config);
+  const preflight = new Preflight(site);
   const prepared: PreparedJob = { specs: [], settings: job.settings, defaultIds: [], notices: preflight.notices };
   const shared = layer(flags, job.defaults);
   const usedIds = new Set(job.drafts.map(({ id }) => id));
@@ -42,13 +40,13 @@ export async function prepareJob(
   for (const [index, own] of job.drafts.entries()) {
     const draft = layer(own, shared);
     const at = <Result>(key: string, check: () => Result): Result => checkAt(job, index, key, check);
-    const planned = at("id", () => findPlanned(draft, surroundings.plan));
+    const planned = at("id", () => findPlanned(draft, site.plan));
     const id = draft.id ?? (planned && !usedIds.has(planned.id) ? planned.id : defaultId(draft, index));
     if (draft.id === undefined && id !== planned?.id) prepared.defaultIds.push(id);
     if (!planned && draft.run === undefined) unplanned ??= id;
     usedIds.add(id);
 
-    const spec = toSpec(id, draft, planned, { ...surroundings, promptFolder: job.folder, at });
+    const spec = toSpec(id, draft, planned, { ...site, promptFolder: job.folder, at });
     at("vendor", () => preflight.checkVendors(spec));
     const fault = spec.isolated ? await preflight.findFaultInCheckout(spec) : undefined;
     if (fault) failAt(job, index, "isolation", fault);
@@ -57,24 +55,19 @@ export async function prepareJob(
       failAt(job, index, "task", `the tasks come to more than ${mebibytes(LIMITS.jobBytes)}`);
     prepared.specs.push(spec);
   }
-  const fault = findGraphFault(prepared.specs);
+  const fault = findGraphFault(prepared.specs, job.isInSession);
   if (fault) failAt(job, fault.index, fault.key, fault.cause);
-  prepared.notices.push(...noteUnplanned(surroundings.plan, unplanned), ...noteUnseenBranch(prepared.specs));
+  prepared.notices.push(...noteUnplanned(site.plan, unplanned), ...noteUnseenBranch(prepared.specs));
   return prepared;
 }
 
 /** A plan's task that no command has been given. */
-export function specFromPlan(
-  id: string,
-  agent: string | undefined,
-  surroundings: Surroundings,
-  workspace?: string,
-): TaskSpec {
-  const planned = surroundings.plan.tasks.get(id);
+export function specFromPlan(id: string, agent: string | undefined, site: PlannedSite, workspace?: string): TaskSpec {
+  const planned = site.plan.tasks.get(id);
   const prompt = planned?.task || planned?.description || undefined;
   const draft = { agent: agent ?? planned?.agent ?? undefined, workspace };
   const spec = toSpec(id, { ...draft, prompt: prompt ?? id }, planned, {
-    ...surroundings,
+    ...site,
     at: (_key, check) => check(),
   });
   return { ...spec, prompt, needs: planned?.dependencies };
@@ -85,7 +78,7 @@ function findPlanned({ id, agent }: Draft, plan: Plan): PlanTask | undefined {
   return agent === undefined ? undefined : (plan.tasks.get(agent) ?? plan.findByAgent(agent));
 }
 
-interface SpecContext extends Surroundings {
+interface SpecContext extends PlannedSite {
   promptFolder?: string;
   at<Result>(key: string, check: () => Result): Result;
 }
@@ -102,9 +95,7 @@ function toSpec(id: string, draft: Draft, planned: PlanTask | undefined, context
     spec.manual = planned.retry_policy === "manual";
   }
   const prompt = at("task", () => findPrompt(draft, [cwd, context.promptFolder ?? cwd]));
-  return prompt === undefined
-    ? spec
-    : { ...spec, prompt, permissions: draft.permissions, ...chooseVendors(draft, config) };
+  return prompt === undefined ? spec : { ...spec, prompt, ...agentSpec(draft, config) };
 }
 
 function findPrompt({ task, prompt: text, run }: Draft, folders: string[]): string | undefined {

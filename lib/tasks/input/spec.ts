@@ -1,6 +1,6 @@
 import type { Config } from "../../config/config";
 import { secondsToMs } from "../../config/time";
-import type { TaskSpec } from "../../journal/records";
+import type { TaskSpec } from "../../journal/task-spec";
 import type { Draft } from "./draft";
 
 /** The part of a spec that agents and plain commands share. */
@@ -11,16 +11,24 @@ export function baseSpec(id: string, draft: Draft, workspace: string, config: Co
     agent: draft.agent,
     run: draft.run,
     workspace,
-    isolated: draft.isolation === "worktree" || undefined,
+    // Candidates and remote tasks cannot share the user's files.
+    isolated: draft.isolation === "worktree" || (draft.candidates ?? draft.runner) !== undefined || undefined,
+    copy: draft.copy,
+    onConflict: draft.on_conflict === "agent" ? "agent" : undefined,
+    runner: draft.runner,
     setup: draft.setup,
     checks: draft.verify === undefined ? undefined : [{ command: draft.verify }],
     needs: draft.needs && [...new Set(draft.needs)],
     env: draft.env,
     retries: draft.retries,
+    untilPass: draft.until_pass || undefined,
     backoffMs: ms(draft.backoff_seconds),
     timeoutMs: ms(draft.timeout_seconds),
+    attemptTimeoutMs: ms(draft.attempt_timeout_seconds),
+    verifyTimeoutMs: ms(draft.verify_timeout_seconds),
     idleMs: ms(draft.idle_timeout_seconds),
     reserveMs: ms(draft.reserve_seconds ?? (draft.run === undefined ? config.reserveSeconds : undefined)),
     maxMemoryMb: draft.max_memory_mb,
+    maxLogMb: draft.max_log_mb,
   };
 }

@@ -1,5 +1,5 @@
 import type { Config } from "../../config/config";
-import type { TaskSpec } from "../../journal/records";
+import type { TaskSpec } from "../../journal/task-spec";
 import { vendorOfModel } from "../../vendors/registry";
 import type { Draft } from "./draft";
 

@@ -1,15 +1,15 @@
 // Work that the caller runs itself: `begin` admits it, `verify` checks it, and `finish` judges its claim.
 import { join } from "node:path";
 import { OmaError } from "../../errors";
+import type { CheckResult, Fact } from "../../journal/events";
 import { randomId } from "../../journal/names";
-import type { Check, CheckResult, TaskSpec } from "../../journal/records";
 import type { TaskRecord } from "../../journal/state";
 import { TIMEOUT } from "../../journal/stops";
 import { LOGS } from "../../journal/store/locations";
-import type { Fact, Session } from "../../session/session";
+import type { Check, TaskSpec } from "../../journal/task-spec";
+import type { Session } from "../../session/session";
 import { SessionView } from "../../session/view";
 import { fingerprint } from "../git/fingerprint";
-import { withHeldFiles } from "../held-files";
 import { admitOrRefuse, Refusal, whyBusy } from "../run/assignment";
 import { type CheckExecution, runCheck } from "../run/checks";
 import type { Verdict } from "../run/verdict";
@@ -48,7 +48,7 @@ export function findRun(session: Session, runId: string): TaskRecord {
   const task = [...session.state.tasks.values()].find(({ begun }) => begun?.run === runId);
   if (!task) throw new OmaError(`session ${session.id} has no run ${runId}, or its task has been started again`);
   if (task.finish) throw new OmaError(`run ${runId} has already finished as ${task.finish.outcome}`);
-  const stop = session.poll() ?? new SessionView(session.folder, session.state, session.now()).stopOf(task);
+  const stop = session.poll() ?? new SessionView(session.folder, session.state, session.clock.now()).stopOf(task);
   if (stop) throw new Refusal(session.id, stop);
   return task;
 }
@@ -61,14 +61,14 @@ export interface RecordedCheck extends CheckExecution {
 export async function verifyRun(session: Session, task: TaskRecord, checks: Check[]): Promise<RecordedCheck[]> {
   const { spec } = task;
   const scope = session.scope.child({ time: () => task.begun?.expiresAt ?? Infinity, stop: TIMEOUT });
-  const unbind = session.bindTask(spec.id, scope);
+  const unbind = session.taskCancels.bind(spec.id, scope);
   const attempt = { session, spec, scope, number: task.attempts, cwd: spec.workspace };
   const runs: RecordedCheck[] = [];
   for (const check of checks) {
-    const opening = { checkId: check.id ?? null, command: [check.command].flat(), startedAt: session.now() };
+    const opening = { checkId: check.id ?? null, command: [check.command].flat(), startedAt: session.clock.now() };
     const logName = `verify-${randomId(6)}.log`;
-    const run = await withHeldFiles(session, (files) => runCheck({ ...attempt, files }, check, logName));
-    const record = { ...opening, finishedAt: session.now(), cwd: run.cwd, exitCode: run.result.exitCode };
+    const run = await runCheck(attempt, check, logName);
+    const record = { ...opening, finishedAt: session.clock.now(), cwd: run.cwd, exitCode: run.result.exitCode };
     runs.push({ ...run, record });
     if (run.result.stop) break;
   }
@@ -77,7 +77,7 @@ export async function verifyRun(session: Session, task: TaskRecord, checks: Chec
   // Afterwards, because checks write files too.
   const results = runs.map(({ record }) => record);
   const current = scope.stop ? "" : await fingerprint(spec.workspace);
-  session.record({ type: "checked", task: spec.id, results, fingerprint: current });
+  session.ledger.record({ type: "checked", task: spec.id, results, fingerprint: current });
   return runs;
 }
 

@@ -1,11 +1,9 @@
 import { resolve } from "node:path";
 import * as v from "valibot";
 import { UserFile } from "../../config/user-file";
-import { EXIT } from "../../errors";
-import type { Outcome } from "../../journal/records";
 import type { TaskRecord } from "../../journal/state";
 import { describeCommand } from "../../process/program";
-import { COMPLETED, type Verdict } from "../run/verdict";
+import { blocked, COMPLETED, type Setback, type Verdict } from "../run/verdict";
 
 const claimSchema = v.object({
   status: v.picklist(["completed", "partial", "blocked", "failed"]),
@@ -28,7 +26,7 @@ export function judgeClaim(
   { spec, checks }: Pick<TaskRecord, "spec" | "checks">,
   fingerprints: string[],
 ): Verdict {
-  const not = (outcome: Outcome, reason: string): Verdict => ({ outcome, reason, exitCode: EXIT.failed });
+  const not = (outcome: Setback["outcome"], reason: string): Setback => ({ ...blocked(reason), outcome });
   if (claim.status === "failed" || claim.status === "blocked")
     return not(claim.status, `the claim says ${claim.status}`);
 

@@ -1,13 +1,14 @@
 import { basename, resolve } from "node:path";
 import { OmaError } from "../../errors";
+import type { Fact, JournalEvent } from "../../journal/events";
 import { Journal } from "../../journal/journal";
-import { evenIfLockIsStuck } from "../../journal/lock";
-import type { JobSettings, JournalRecord, TaskSpec } from "../../journal/records";
+import { underLock } from "../../journal/lock";
 import type { SessionState, TaskRecord } from "../../journal/state";
+import type { JobSettings, TaskSpec } from "../../journal/task-spec";
 import { recordsOfClosing } from "../../session/admission";
-import type { Fact, Session } from "../../session/session";
+import type { Session } from "../../session/session";
 import { SessionView } from "../../session/view";
-import type { Surroundings } from "../input/prepare";
+import type { PlannedSite } from "../input/prepare";
 import { admitOrRefuse, whyBusy } from "../run/assignment";
 import { resumableSpecs, stopAbandoned } from "./resume";
 
@@ -15,7 +16,7 @@ import { resumableSpecs, stopAbandoned } from "./resume";
  * Gives a new session the tasks, worktrees and conversations of an old one. The old one is closed and marked first, so
  * that no worktree is ever worked on from two sessions.
  */
-export async function carryOver(oldFolder: string, session: Session, surroundings: Surroundings): Promise<void> {
+export async function carryOver(oldFolder: string, session: Session, site: PlannedSite): Promise<void> {
   const old = new Journal(oldFolder, "append");
   try {
     await stopAbandoned(old);
@@ -23,10 +24,10 @@ export async function carryOver(oldFolder: string, session: Session, surrounding
       throw new OmaError(`session ${session.id} has tasks of its own; give --as a new id`);
     }
     await admitOrRefuse(session, () => []);
-    await evenIfLockIsStuck(old, () => old.append(recordsOfMove(old, session.id)));
+    await underLock(old, () => old.append(recordsOfMove(old, session.id)));
     old.sync();
-    surroundings.plan.copyTo(session.id);
-    const specs = resumableSpecs(old.state, surroundings);
+    site.plan.copyTo(session.id);
+    const specs = resumableSpecs(old.state, site);
     await admitOrRefuse(session, () => (session.state.tasks.size > 0 ? [] : copyTasks(old.state, specs, oldFolder)));
   } finally {
     old.close();
@@ -42,7 +43,7 @@ export function checkMovable(view: SessionView, to: string): void {
     throw new OmaError(`task ${running.spec.id} of session ${from} is still running; wait for it, or cancel it`);
 }
 
-function recordsOfMove({ folder, state }: Journal, to: string): JournalRecord[] {
+function recordsOfMove({ folder, state }: Journal, to: string): JournalEvent[] {
   const view = new SessionView(folder, state);
   checkMovable(view, to);
   for (const task of state.tasks.values()) {
@@ -67,10 +68,14 @@ function copyTasks(old: SessionState, specs: TaskSpec[], oldFolder: string): Fac
   ];
 }
 
-function copyResults({ spec: { id: task }, worktree, conversation, finish }: TaskRecord, oldFolder: string): Fact[] {
+function copyResults(
+  { spec: { id: task }, worktree, conversation, worked, finish }: TaskRecord,
+  oldFolder: string,
+): Fact[] {
   const facts: Fact[] = [];
   if (worktree) facts.push({ type: "worktree", task, worktree });
   if (conversation) facts.push({ type: "conversation", task, ...conversation });
+  if (worked) facts.push({ ...worked, answer: worked.answer && resolve(oldFolder, worked.answer) });
   if (finish?.outcome === "completed") {
     const answer = finish.answer && resolve(oldFolder, finish.answer);
     facts.push({ ...finish, owner: undefined, answer, reason: `carried over from ${basename(oldFolder)}` });

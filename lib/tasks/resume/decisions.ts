@@ -1,5 +1,5 @@
-import type { TaskSpec } from "../../journal/records";
 import type { TaskRecord } from "../../journal/state";
+import type { TaskSpec } from "../../journal/task-spec";
 import type { SessionView } from "../../session/view";
 import { inDependencyOrder } from "../input/graph";
 import { whyBusy } from "../run/assignment";
@@ -17,7 +17,7 @@ export interface ResumeRules {
   /** The tasks move to a new session, where their attempts and clocks start afresh. */
   freshBudget?: boolean;
   /** What a dead command has left running will have been stopped first. */
-  assumeReclaimed?: boolean;
+  assumeAbandonedStopped?: boolean;
 }
 
 /** The first try included. A task that asks for more retries gets them. */
@@ -45,10 +45,11 @@ function decide(
   rules: ResumeRules,
 ): [Decision["status"], string] {
   if (task?.finish?.outcome === "completed") return ["reused", "it has completed"];
-  const busy = task && (view.isTaken(task) || !rules.assumeReclaimed) ? whyBusy(view, task) : undefined;
+  const busy = task && (view.isTaken(task) || !rules.assumeAbandonedStopped) ? whyBusy(view, task) : undefined;
   if (task && busy) return [view.isTaken(task) ? "running" : "blocked", busy];
   if (spec.prompt === undefined && spec.run === undefined) return ["blocked", "no plan gives it a prompt"];
   if (!task || (task.attempts === 0 && !spec.triedBefore)) return ["ready", "it has not started"];
+  if (task.worked) return ["ready", "its work is done; its checks and its commit are left"];
   if (spec.manual) return ["blocked", 'its retry_policy is "manual"; run it again yourself, or make that "safe"'];
 
   if (!rules.freshBudget && task.attempts >= attemptLimit(spec, rules)) {
@@ -58,4 +59,8 @@ function decide(
     return ["blocked", "its own timeout_seconds has run out; --as starts a new budget"];
   }
   return ["ready", `it ended as ${view.stateOf(task)}`];
+}
+
+export function isHeldBack({ status }: Decision): boolean {
+  return status === "running" || status === "blocked";
 }

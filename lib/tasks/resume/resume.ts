@@ -1,49 +1,44 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Config } from "../../config/config";
 import { requireFolder } from "../../config/project";
 import type { Journal } from "../../journal/journal";
-import type { TaskSpec } from "../../journal/records";
 import type { SessionState } from "../../journal/state";
-import { NO_USAGE, usageBeyond } from "../../journal/usage";
-import { stopTrees } from "../../recover/cancel";
+import type { TaskSpec } from "../../journal/task-spec";
+import { stopTrees } from "../../recover/stop-trees";
 import { stderrLogOf } from "../../session/logs";
 import type { Session } from "../../session/session";
 import { SessionView, viewJournal } from "../../session/view";
-import { findVendor } from "../../vendors/registry";
-import { AgentStream } from "../agent/agent-stream";
-import { withHeldFiles } from "../held-files";
+import { readUnseenOutput } from "../agent/unseen-output";
 import { Preflight } from "../input/preflight";
-import { type Surroundings, specFromPlan } from "../input/prepare";
+import { type PlannedSite, specFromPlan } from "../input/prepare";
 import { admitOrRefuse } from "../run/assignment";
 import type { Job } from "../run/engine";
 import type { Failure } from "../run/verdict";
 import { type Decision, decideResume, type ResumeRules } from "./decisions";
 
 /** The journal's tasks, with what the plan now says of them, and then the plan's that were never started. */
-export function resumableSpecs(state: SessionState, surroundings: Surroundings): TaskSpec[] {
-  const { tasks: planned } = surroundings.plan;
+export function resumableSpecs(state: SessionState, site: PlannedSite): TaskSpec[] {
+  const { tasks: planned } = site.plan;
   const recorded = [...state.tasks.values()].map(({ spec }) => {
     const entry = planned.get(spec.id);
     if (!entry) return spec;
     const needs = [...new Set([...(spec.needs ?? []), ...entry.dependencies])];
     // A plan's checks are those that name their folder.
     const own = (spec.checks ?? []).filter(({ cwd }) => cwd === undefined);
-    const checks = [...own, ...surroundings.plan.checksOf(entry, spec.workspace)];
+    const checks = [...own, ...site.plan.checksOf(entry, spec.workspace)];
     return { ...spec, needs, checks, manual: entry.retry_policy === "manual" };
   });
   const unstarted = [...planned.keys()].filter((id) => !state.tasks.has(id));
-  return [...recorded, ...unstarted.map((id) => specFromPlan(id, undefined, surroundings))];
+  return [...recorded, ...unstarted.map((id) => specFromPlan(id, undefined, site))];
 }
 
-/** What a resume would do as things stand. Throws if that cannot run here, so that nothing is claimed or moved. */
+/** What a resume would do as things stand. Throws if that cannot run here, so that nothing is assigned or moved. */
 export function forecastResume(
   view: SessionView,
-  surroundings: Surroundings,
+  site: PlannedSite,
   rules: ResumeRules,
 ): { decisions: Decision[]; notices: string[] } {
-  const decisions = decideResume(view, resumableSpecs(view.state, surroundings), { ...rules, assumeReclaimed: true });
-  const preflight = new Preflight(surroundings.config);
+  const decisions = decideResume(view, resumableSpecs(view.state, site), { ...rules, assumeAbandonedStopped: true });
+  const preflight = new Preflight(site);
   for (const spec of readySpecs(decisions)) {
     requireFolder(spec.workspace, `the workspace of task ${spec.id}`);
     preflight.checkVendors(spec);
@@ -65,7 +60,7 @@ export function lastFailureOf({ folder, state }: SessionView, id: string): Failu
   return { reason: finish.reason, log: output };
 }
 
-/** Stops what dead commands have left running. A task is claimed only once its last tree is confirmed empty. */
+/** Stops what dead commands have left running. A task is assigned only once its last tree is confirmed empty. */
 export async function stopAbandoned(journal: Journal): Promise<void> {
   const view = viewJournal(journal);
   const abandoned = new Set(
@@ -74,20 +69,20 @@ export async function stopAbandoned(journal: Journal): Promise<void> {
   if (abandoned.size > 0) await stopTrees(journal, ({ start }) => abandoned.has(start.tree));
 }
 
-/** Decides and claims under one lock, so that of two racing resumes only one gets a task. */
+/** Decides and assigns under one lock, so that of two racing resumes only one gets a task. */
 export async function assignUnfinished(
   session: Session,
-  surroundings: Surroundings,
+  site: PlannedSite,
   rules: ResumeRules,
 ): Promise<{ job: Job; decisions: Decision[] }> {
-  if (!session.scope.stop) await stopAbandoned(session.parts.journal);
+  if (!session.scope.stop) await stopAbandoned(session.journal);
   let decisions: Decision[] = [];
   let job: Job = { specs: [], settings: {} };
   let crashed: string[] = [];
   await admitOrRefuse(session, () => {
     const { state, ownerId: owner } = session;
-    const view = new SessionView(session.folder, state, session.now());
-    decisions = decideResume(view, resumableSpecs(state, surroundings), rules);
+    const view = new SessionView(session.folder, state, session.clock.now());
+    decisions = decideResume(view, resumableSpecs(state, site), rules);
     const specs = readySpecs(decisions);
     const known = specs.flatMap(({ id }) => state.tasks.get(id) ?? []);
     const settings = known.at(-1)?.settings ?? {};
@@ -99,23 +94,7 @@ export async function assignUnfinished(
       { type: "tasks", owner, settings, specs: specs.filter(({ id }) => !state.tasks.has(id)) },
     ];
   });
-  for (const id of crashed) await readUnseenOutput(session, id, surroundings.config);
-  await session.flush();
+  for (const id of crashed) await readUnseenOutput(session, id);
+  await session.ledger.flush();
   return { job, decisions };
-}
-
-/** A crashed oma may have died before it saw the conversation's id, or the latest usage. */
-async function readUnseenOutput(session: Session, id: string, config: Config): Promise<void> {
-  const task = session.state.tasks.get(id);
-  const tree = task?.trees.at(-1);
-  const { vendor, log } = tree?.start ?? {};
-  if (vendor === undefined || log === undefined || !existsSync(join(session.folder, log))) return;
-  const counted = tree?.usage ?? NO_USAGE;
-  const earlier = usageBeyond(task?.conversation?.charged ?? NO_USAGE, counted);
-  const adapter = findVendor(vendor, config.vendorCommands);
-  const read = adapter.createReader?.(earlier);
-  if (!read) return;
-  const env = { ...session.parts.environment.variables, ...task?.spec.env };
-  const source = { session, task: id, vendor: adapter, env, log: join(session.folder, log), read, earlier, counted };
-  await withHeldFiles(session, (files) => new AgentStream({ ...source, files }).finish());
 }

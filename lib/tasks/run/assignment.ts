@@ -1,12 +1,13 @@
 import { OmaError } from "../../errors";
-import type { TaskSpec } from "../../journal/records";
+import type { Fact } from "../../journal/events";
 import type { SessionState, TaskRecord } from "../../journal/state";
 import { exitCodeOf, type Stop } from "../../journal/stops";
-import type { Fact, Session } from "../../session/session";
+import type { TaskSpec } from "../../journal/task-spec";
+import type { Session } from "../../session/session";
 import { SessionView } from "../../session/view";
 import type { Job } from "./engine";
 
-/** A job whose tasks have not been claimed. */
+/** A job whose tasks have not been assigned to a command. */
 export interface NewJob extends Job {
   /** Ids that oma made up, and may change. */
   defaultIds: string[];
@@ -24,6 +25,7 @@ export class Refusal extends OmaError {
 
 export async function admitOrRefuse(session: Session, facts: () => Fact[], agent?: { vendor?: string }): Promise<void> {
   const stop = await session.admit({ scope: session.scope, agent, facts });
+  session.quotas.recordIfCapped(stop);
   if (stop) throw new Refusal(session.id, stop);
 }
 

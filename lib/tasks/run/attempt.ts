@@ -1,18 +1,17 @@
-import { existsSync, fstatSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { formatDuration } from "../../config/time";
-import type { StepKind, TaskSpec } from "../../journal/records";
+import type { TaskSpec } from "../../journal/task-spec";
+import type { StepKind } from "../../journal/trees";
+import type { Command } from "../../process/command";
 import type { Variables } from "../../process/environment";
 import type { Sharing } from "../../process/keeper";
-import type { Command } from "../../process/program";
 import type { Stdio } from "../../process/protocol";
 import { onHeartbeat } from "../../session/heartbeat";
-import { attemptFile, NULL_DEVICE } from "../../session/logs";
-import type { Scope } from "../../session/scope";
+import { attemptFile, NULL_DEVICE, sizeOf } from "../../session/logs";
+import type { Limit, Scope } from "../../session/scope";
 import type { Session } from "../../session/session";
-import type { StepRequest, StepResult } from "../../session/step";
-import type { HeldFile, HeldFiles } from "../held-files";
-import { runLoggedStep } from "../logged-step";
+import { runStep, type StepRequest, type StepResult } from "../../session/step";
 
 /** One try at a task: what its steps have in common. */
 export interface Attempt {
@@ -23,7 +22,8 @@ export interface Attempt {
   scope: Scope;
   /** The workspace, or its counterpart in the task's worktree. */
   cwd: string;
-  files: HeldFiles;
+  /** Given to every step. */
+  variables?: Variables;
 }
 
 export interface AttemptStep {
@@ -46,14 +46,21 @@ export function unattended(log: string): Stdio {
   return { stdin: NULL_DEVICE, stdout: log, stderr: log };
 }
 
-/** The scope of the agent or command itself, which ends early if time is reserved for the checks. */
-export function workScope({ scope, spec: { reserveMs } }: Attempt): Scope {
-  if (!reserveMs) return scope.child();
-  const stop = {
-    reason: "reserve",
-    detail: `only the ${formatDuration(reserveMs)} reserved for checks were left`,
-  } as const;
-  return scope.child({ time: () => scope.deadline - reserveMs, stop });
+/** The scope of the agent or command itself. It ends early if time is reserved for the checks, or the attempt has a limit. */
+export function workScope({ session, scope, spec: { reserveMs, attemptTimeoutMs } }: Attempt): Scope {
+  const limits: Limit[] = [];
+  if (reserveMs) {
+    const detail = `only the ${formatDuration(reserveMs)} reserved for checks were left`;
+    limits.push({ time: () => scope.deadline - reserveMs, stop: { reason: "reserve", detail } });
+  }
+  if (attemptTimeoutMs) {
+    const [time, detail] = [
+      session.clock.now() + attemptTimeoutMs,
+      `the attempt's ${formatDuration(attemptTimeoutMs)} ran out`,
+    ];
+    limits.push({ time: () => time, stop: { reason: "attempt-timeout", detail } });
+  }
+  return scope.child(...limits);
 }
 
 /** Runs a step under the task's caps. It disposes of `scope`. */
@@ -62,7 +69,7 @@ export async function runAttemptStep(
   step: AttemptStep,
   scope = attempt.scope.child(),
 ): Promise<StepResult> {
-  const { session, spec, files } = attempt;
+  const { session, spec } = attempt;
   const isWork = step.kind === "agent" || step.kind === "command";
   const cwd = step.cwd ?? attempt.cwd;
   const request: StepRequest = {
@@ -70,7 +77,12 @@ export async function runAttemptStep(
     task: spec.id,
     attempt: attempt.number,
     cwd,
-    env: { PWD: nameOfFolder(cwd, session.parts.environment.variables.PWD), ...spec.env, ...step.env },
+    env: {
+      PWD: nameOfFolder(cwd, session.trees.environment.variables.PWD),
+      ...attempt.variables,
+      ...spec.env,
+      ...step.env,
+    },
     scope,
     maxMemoryMb: spec.maxMemoryMb,
     // An agent that ignores TERM must not use up the reserve.
@@ -78,8 +90,8 @@ export async function runAttemptStep(
   };
   let stopWatching: (() => void) | undefined;
   try {
-    if (isWork && spec.idleMs) stopWatching = stopWhenIdle(session, scope, files.holdLogs(step.stdio), spec.idleMs);
-    return await runLoggedStep(files, request);
+    if (isWork && spec.idleMs) stopWatching = stopWhenIdle(session, scope, step.stdio, spec.idleMs);
+    return await runStep(session, request);
   } finally {
     stopWatching?.();
     scope.dispose();
@@ -92,10 +104,10 @@ function nameOfFolder(folder: string, inherited = ""): string {
   return mayBeLink && realpathSync(inherited) === folder ? inherited : folder;
 }
 
-function stopWhenIdle(session: Session, scope: Scope, logs: HeldFile[], idleMs: number): () => void {
-  let latest = { bytes: 0, at: session.now() };
+function stopWhenIdle(session: Session, scope: Scope, { stdout = "", stderr = "" }: Stdio, idleMs: number): () => void {
+  let latest = { bytes: 0, at: session.clock.now() };
   return onHeartbeat(() => {
-    const current = { bytes: logs.reduce((sum, { fd }) => sum + fstatSync(fd).size, 0), at: session.now() };
+    const current = { bytes: sizeOf(stdout) + sizeOf(stderr), at: session.clock.now() };
     if (current.bytes !== latest.bytes) latest = current;
     if (current.at - latest.at < idleMs) return;
     scope.end({ reason: "idle", detail: `no output for ${formatDuration(idleMs)}` });

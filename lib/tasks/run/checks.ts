@@ -1,7 +1,9 @@
 import { resolve } from "node:path";
+import { formatDuration } from "../../config/time";
 import { EXIT } from "../../errors";
-import type { Check } from "../../journal/records";
+import type { Check } from "../../journal/task-spec";
 import { describeCommand } from "../../process/program";
+import type { Scope } from "../../session/scope";
 import type { StepResult } from "../../session/step";
 import { type Attempt, fileOf, runAttemptStep, unattended } from "./attempt";
 import { COMPLETED, judgeStep, type Verdict } from "./verdict";
@@ -16,12 +18,27 @@ export interface CheckExecution {
 export async function runCheck(attempt: Attempt, check: Check, logName: string): Promise<CheckExecution> {
   const cwd = resolve(attempt.cwd, check.cwd ?? "");
   const log = fileOf(attempt, logName);
-  const result = await runAttemptStep(attempt, { kind: "verify", command: check.command, cwd, stdio: unattended(log) });
-  const verdict = { ...judgeStep(result, `the check \`${describeCommand(check.command)}\``, log), isFromCheck: true };
-  if (verdict.outcome !== "failed") return { cwd, log, result, verdict };
+  const step = { kind: "verify", command: check.command, cwd, stdio: unattended(log) } as const;
+  const result = await runAttemptStep(attempt, step, checkScope(attempt));
+  return { cwd, log, result, verdict: judgeCheck(check, result, log) };
+}
+
+function checkScope({ session, scope, spec: { verifyTimeoutMs } }: Attempt): Scope {
+  if (verifyTimeoutMs === undefined) return scope.child();
+  const [time, detail] = [
+    session.clock.now() + verifyTimeoutMs,
+    `the check's ${formatDuration(verifyTimeoutMs)} ran out`,
+  ];
+  return scope.child({ time: () => time, stop: { reason: "verify-timeout", detail } });
+}
+
+function judgeCheck({ command }: Check, result: StepResult, log: string): Verdict {
+  const verdict = judgeStep(result, `the check \`${describeCommand(command)}\``, log);
+  if (verdict.outcome === "completed") return verdict;
+  if (verdict.outcome !== "failed") return { ...verdict, cause: "check" };
   // A check that is missing may be one that the next attempt is to write.
-  const retriable = verdict.retriable || result.exitCode === EXIT.notFound || result.exitCode === EXIT.cannotExecute;
-  return { cwd, log, result, verdict: { ...verdict, exitCode: EXIT.failed, retriable, isOwnFailure: false } };
+  const isMissing = result.exitCode === EXIT.notFound || result.exitCode === EXIT.cannotExecute;
+  return { ...verdict, cause: "check", exitCode: EXIT.failed, next: isMissing ? "retry" : verdict.next };
 }
 
 /** In order, up to the first that fails. */

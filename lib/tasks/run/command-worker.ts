@@ -1,5 +1,5 @@
+import type { Command } from "../../process/command";
 import type { Sharing } from "../../process/keeper";
-import type { Command } from "../../process/program";
 import type { Stdio } from "../../process/protocol";
 import { type Attempt, fileOf, runAttemptStep, unattended, workScope } from "./attempt";
 import { type Failure, judgeStep, type Verdict } from "./verdict";

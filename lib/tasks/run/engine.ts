@@ -1,14 +1,14 @@
-import type { Config } from "../../config/config";
-import { EXIT } from "../../errors";
-import type { JobSettings, TaskSpec } from "../../journal/records";
-import { exitCodeOf } from "../../journal/stops";
-import type { Command } from "../../process/program";
+import type { JobSettings, TaskSpec } from "../../journal/task-spec";
+import type { Command } from "../../process/command";
 import type { Session } from "../../session/session";
 import { runGraph } from "../input/graph";
 import { CommandWorker, type Wiring } from "./command-worker";
+import { LocalPerformer } from "./performer";
 import { runProjectSetups, WorkspaceSetups } from "./setup";
 import { recordFinish, runTask, type TaskContext } from "./task-run";
-import { blocked, COMPLETED, stopped, type Verdict } from "./verdict";
+import { blocked, stopped, type Verdict } from "./verdict";
+import type { Worker } from "./worker";
+import { inPlace } from "./workplace";
 
 export const DEFAULT_CONCURRENCY = 16;
 
@@ -20,16 +20,16 @@ export interface Job {
   setups?: Command[];
 }
 
-export interface RunOptions {
-  config: Config;
+export interface EngineOptions extends Pick<TaskContext, "historyOf" | "variables"> {
   wiring?: Wiring;
-  historyOf?: TaskContext["historyOf"];
+  /** For tasks that name a runner. Runners lie above the engine, so an operation hands this in. */
+  createRemotePerformer?: TaskContext["createPerformer"];
 }
 
 export type Verdicts = Map<string, Verdict>;
 
-/** Runs tasks that this command has claimed. Every front uses it. */
-export async function runJob(session: Session, job: Job, options: RunOptions): Promise<Verdicts> {
+/** Runs tasks that have been assigned to this command. Every operation that runs anything uses it. */
+export async function runJob(session: Session, job: Job, options: EngineOptions = {}): Promise<Verdicts> {
   const { specs, settings, setups = settings.setup === undefined ? [] : [settings.setup] } = job;
   const context = await createContext(session, specs, options);
   const verdicts: Verdicts = new Map();
@@ -38,7 +38,9 @@ export async function runJob(session: Session, job: Job, options: RunOptions): P
   const findObstacle = ({ needs = [] }: TaskSpec): Verdict | undefined => {
     if (context.scope.stop) return stopped(context.scope.stop, "(before it started)");
     if (setup.outcome !== "completed") return blocked(`${setup.reason}; see ${setup.log}`);
-    const unmet = needs.find((need) => (verdicts.get(need) ?? COMPLETED).outcome !== "completed");
+    const unmet = needs.find(
+      (need) => (verdicts.get(need) ?? session.state.tasks.get(need)?.finish)?.outcome !== "completed",
+    );
     return unmet === undefined ? undefined : blocked(`it needs ${unmet}, which did not complete`);
   };
 
@@ -53,38 +55,30 @@ export async function runJob(session: Session, job: Job, options: RunOptions): P
     }
   });
   context.scope.dispose();
-  await session.flush();
+  await session.ledger.flush();
   return verdicts;
 }
 
 /** Agents and worktrees are loaded only for jobs that have them. */
-async function createContext(
-  session: Session,
-  specs: TaskSpec[],
-  { config, wiring, historyOf }: RunOptions,
-): Promise<TaskContext> {
+async function createContext(session: Session, specs: TaskSpec[], options: EngineOptions): Promise<TaskContext> {
+  const { wiring, historyOf, variables, createRemotePerformer } = options;
   const agents = specs.some((spec) => spec.run === undefined) ? await import("../agent/agent-worker") : undefined;
   const worktrees = specs.some((spec) => spec.isolated) ? await import("../git/worktree") : undefined;
+  const setups = new WorkspaceSetups();
+  const createWorker = (spec: TaskSpec): Worker =>
+    spec.run === undefined && agents
+      ? new agents.AgentWorker(session, spec)
+      : new CommandWorker(spec.run ?? [], wiring);
   return {
     session,
     scope: session.scope.child(),
-    setups: new WorkspaceSetups(),
     historyOf,
-    createWorker: (spec) =>
-      spec.run === undefined && agents
-        ? new agents.AgentWorker(spec, config, session.state.tasks.get(spec.id)?.conversation)
-        : new CommandWorker(spec.run ?? [], wiring),
-    createWorktree: worktrees && ((spec, scope) => new worktrees.TaskWorktree(session, spec, scope)),
+    variables,
+    createWorkplace: (spec, scope) =>
+      spec.isolated && worktrees ? new worktrees.TaskWorktree(session, spec, scope) : inPlace(spec.workspace),
+    createPerformer: (spec, workplace) =>
+      spec.runner !== undefined && createRemotePerformer
+        ? createRemotePerformer(spec, workplace)
+        : new LocalPerformer({ session, spec, workplace, setups, worker: createWorker(spec) }),
   };
-}
-
-/** `own` gives a single task's own exit code, as `run` and `spawn` do. */
-export function exitCodeOfJob(session: Session, verdicts: Verdicts, { own }: { own: boolean }): number {
-  const { stop } = session.scope;
-  if (stop && stop.reason !== "timeout") return exitCodeOf(stop);
-  const unfinished = [...verdicts.values()].filter(({ outcome }) => outcome !== "completed");
-  if (unfinished.length === 0 || own) return unfinished[0]?.exitCode ?? EXIT.ok;
-  const reasons = new Set(unfinished.map((verdict) => verdict.stop?.reason));
-  if (reasons.has("timeout") || reasons.has("reserve")) return EXIT.timeout;
-  return reasons.has("quota") ? EXIT.quota : EXIT.failed;
 }

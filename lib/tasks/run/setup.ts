@@ -1,10 +1,9 @@
 import { join } from "node:path";
 import { randomId } from "../../journal/names";
 import { LOGS } from "../../journal/store/locations";
-import type { Command } from "../../process/program";
+import type { Command } from "../../process/command";
 import type { Session } from "../../session/session";
-import { withHeldFiles } from "../held-files";
-import { runLoggedStep } from "../logged-step";
+import { runStep } from "../../session/step";
 import { type Attempt, fileOf, runAttemptStep, unattended } from "./attempt";
 import { COMPLETED, failedBy, judgeStep, stopped, type Verdict } from "./verdict";
 
@@ -19,7 +18,7 @@ export async function runProjectSetups(session: Session, commands: Command[]): P
 
 async function runProjectSetup(session: Session, command: Command): Promise<Verdict> {
   const log = join(session.folder, LOGS, `setup-${randomId()}.log`);
-  const cwd = session.state.header?.root ?? process.cwd();
+  const cwd = session.site.project.root ?? session.state.header?.root ?? session.site.cwd;
   const request = {
     kind: "setup",
     command,
@@ -28,7 +27,7 @@ async function runProjectSetup(session: Session, command: Command): Promise<Verd
     stdio: unattended(log),
     scope: session.scope,
   } as const;
-  const result = await withHeldFiles(session, (files) => runLoggedStep(files, request));
+  const result = await runStep(session, request);
   return judgeStep(result, "the project's setup", log);
 }
 

@@ -1,14 +1,14 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { formatDuration } from "../config/time";
-import type { SessionStatus, TaskStatus } from "../inspect/status";
-import { LOGS } from "../journal/store/locations";
-import type { Usage } from "../journal/usage";
-import { describeCommand } from "../process/program";
-import { readHead, sizeOf, stderrLogOf } from "../session/logs";
-import type { SessionView } from "../session/view";
-import { describeRemains, describeSurvivors, freshBudgetLine } from "./messages";
-import { dollars, oneLine, plural, table } from "./plain-text";
+import { formatDuration } from "../../config/time";
+import type { SessionStatus, TaskStatus } from "../../inspect/status";
+import { LOGS } from "../../journal/store/locations";
+import { resumeLine } from "../../operations/way-forward";
+import { readHead, sizeOf, stderrLogOf } from "../../session/logs";
+import type { SessionView } from "../../session/view";
+import { describeRemains, describeSurvivors } from "../messages";
+import { oneLine, plural, table } from "../plain-text";
+import { describeUsage } from "./agent";
+import { describeWorktree } from "./worktree";
 
 const ANSWER_PREVIEW_BYTES = 200;
 
@@ -29,11 +29,6 @@ export function describeTally(tasks: Pick<TaskStatus, "state">[]): string {
   const counts = new Map<string, number>();
   for (const { state } of tasks) counts.set(state, (counts.get(state) ?? 0) + 1);
   return [...counts].map(([state, count]) => `${count} ${state}`).join(", ") || "no tasks";
-}
-
-export function describeUsage({ tokens, costUsd }: Usage, prefix = ""): string {
-  const parts = [tokens > 0 && `${tokens} tokens`, costUsd > 0 && dollars(costUsd)].filter(Boolean);
-  return parts.length > 0 ? prefix + parts.join(", ") : "";
 }
 
 function describeEffort({ attempts, startedAt, finishedAt, state, step, usage }: TaskStatus, now: number): string {
@@ -61,20 +56,7 @@ function logsWorthReading(log: string): string[] {
   return written.length > 0 ? written : [log];
 }
 
-function describeWorktree({ worktree, state }: TaskStatus): string[] {
-  if (!worktree || (state !== "completed" && !existsSync(worktree.path))) return [];
-  const { branch, path, diffstat, repository } = worktree;
-  const git = (...words: string[]): string =>
-    describeCommand(["git", ...(repository === process.cwd() ? [] : ["-C", repository]), ...words]);
-  return [
-    `branch ${branch}${diffstat ? `: ${diffstat}` : ""}`,
-    state === "completed" ? `merge: ${git("merge", branch)}` : `unfinished work is in ${path}`,
-    `discard: ${git("worktree", "remove", "--force", path)} && ${git("branch", "-D", branch)}`,
-  ];
-}
-
-function wayForward(view: SessionView, { sessionId, tasks, running }: SessionStatus): string[] {
+function wayForward(view: SessionView, { tasks, running }: SessionStatus): string[] {
   if (running || tasks.every(({ state }) => state === "completed" || state === "running")) return [];
-  const needsNewBudget = view.closure !== undefined || view.state.capped !== undefined;
-  return [`To go on: ${needsNewBudget ? freshBudgetLine(sessionId, view.state) : `oma agent resume ${sessionId}`}`];
+  return [`To go on: ${resumeLine(view)}`];
 }

@@ -1,9 +1,9 @@
-import { closeSync, openSync, renameSync, rmSync } from "node:fs";
+import { closeSync, openSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode, OmaError } from "../errors";
 import { randomId } from "../journal/names";
 import type { OwnerRecord } from "../journal/state";
-import { createFolder, PRIVATE_FILE } from "../journal/store/locations";
+import { PRIVATE_FILE } from "../journal/store/locations";
 import { tryLock } from "../process/file-lock";
 import { isAlive, reachOf } from "../process/identity";
 
@@ -17,25 +17,9 @@ export class Presence {
   #fd?: number;
 
   constructor(readonly folder: string) {
-    try {
-      this.#lock(lockPath(folder, this.id));
-    } catch (error) {
-      if (errorCode(error) !== "ENOENT") throw error;
-      // A prune, or an agent's `git clean`, has deleted the session since its journal was opened.
-      createFolder(folder);
-      this.#lock(lockPath(folder, this.id));
-    }
-  }
-
-  /** After the folder was deleted. The journal names this owner by now, so its file must never be seen unlocked. */
-  renew(): void {
-    const path = lockPath(this.folder, this.id);
-    try {
-      this.#lock(`${path}.new`);
-      renameSync(`${path}.new`, path);
-    } catch {
-      // Without the file, an owner is known by its process.
-    }
+    const path = lockPath(folder, this.id);
+    this.#fd = openSync(path, "w", PRIVATE_FILE);
+    if (!tryLock(this.#fd, "exclusive")) throw new OmaError(`cannot lock ${path}`);
   }
 
   end(): void {
@@ -47,13 +31,6 @@ export class Presence {
       // Unlocked, it says the same as absent.
     }
   }
-
-  #lock(path: string): void {
-    const earlier = this.#fd;
-    this.#fd = openSync(path, "w", PRIVATE_FILE);
-    if (!tryLock(this.#fd, "exclusive")) throw new OmaError(`cannot lock ${path}`);
-    if (earlier !== undefined) closeSync(earlier);
-  }
 }
 
 export function isOwnerAlive(folder: string, owner: OwnerRecord | undefined): boolean {
@@ -64,7 +41,7 @@ export function isOwnerAlive(folder: string, owner: OwnerRecord | undefined): bo
   } catch (error) {
     const isBeingDeleted = globalThis.process.platform === "win32" && errorCode(error) === "EPERM";
     if (errorCode(error) !== "ENOENT" && !isBeingDeleted) throw error;
-    // The folder was deleted, and its owners have not all written themselves back yet.
+    // Without its lock file, an owner is known by its process.
     const { host, process } = owner.join;
     return reachOf(host, process) === "here" && isAlive(process);
   }

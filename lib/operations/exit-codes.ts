@@ -1,0 +1,16 @@
+import { EXIT } from "../errors";
+import { exitCodeOf } from "../journal/stops";
+import type { Session } from "../session/session";
+import type { Verdicts } from "../tasks/run/engine";
+
+/** `task`: the exit code of the job's one task, as from `run` and `spawn`. `job`: one for all, as from `parallel`. */
+export type ExitRule = "task" | "job";
+
+export function exitCodeOfJob({ scope: { stop } }: Session, verdicts: Verdicts, rule: ExitRule): number {
+  if (stop && stop.reason !== "timeout") return exitCodeOf(stop);
+  const unfinished = [...verdicts.values()].filter(({ outcome }) => outcome !== "completed");
+  if (unfinished.length === 0 || rule === "task") return unfinished[0]?.exitCode ?? EXIT.ok;
+  const reasons = new Set(unfinished.map((verdict) => verdict.stop?.reason));
+  if (reasons.has("timeout") || reasons.has("reserve")) return EXIT.timeout;
+  return reasons.has("quota") || reasons.has("usage-limit") ? EXIT.quota : EXIT.failed;
+}

@@ -1,0 +1,39 @@
+import { EXIT } from "../errors";
+import { type OpenRequest, openSession } from "../session/open";
+import type { Session } from "../session/session";
+import { Refusal } from "../tasks/run/assignment";
+import type { Observer } from "./observer";
+import { explainRefusal } from "./way-forward";
+
+export interface Ending {
+  /** Absent if the work was handed to another process. */
+  exitCode?: number;
+}
+
+/** The frame of every operation that starts work: join the session, do `work`, stop what lingers, and leave. */
+export async function supervise<Result extends Ending>(
+  request: OpenRequest,
+  observer: Observer,
+  work: (session: Session) => Promise<Result>,
+): Promise<Result & { session: Session }> {
+  const { session, notice, deadline } = await openSession(request);
+  const onLeave = observer.onJoin?.(session);
+  if (notice && !session.scope.stop) observer.notice(notice);
+  let exitCode: number | undefined;
+  try {
+    const result = await work(session);
+    await session.stopLingering();
+    await session.ledger.flush();
+    exitCode = result.exitCode === EXIT.ok && hadTrouble(session) ? EXIT.error : result.exitCode;
+    return { ...result, exitCode, session };
+  } catch (error) {
+    throw error instanceof Refusal ? explainRefusal(error, session, deadline) : error;
+  } finally {
+    await session.leave(exitCode);
+    onLeave?.();
+  }
+}
+
+function hadTrouble({ trees, ledger }: Session): boolean {
+  return trees.survivors.length > 0 || ledger.failure !== undefined;
+}
