@@ -1,7 +1,7 @@
 // Installs the agent CLIs that test/real-vendors runs, at the versions that docs/vendors.md describes.
 import { existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
-import { delimiter, join, resolve } from "node:path";
-import { findOnPath, installFromConda, npmInstall } from "./tools";
+import { delimiter, join } from "node:path";
+import { CACHE, findOnPath, installFromConda, npmInstall } from "./tools";
 
 const CLIS = {
   "@anthropic-ai/claude-code": "2.1.358",
@@ -14,7 +14,7 @@ const CLIS = {
 /** Qwen Code needs it. */
 const NODE_MAJOR = 22;
 
-const FOLDER = resolve(".cache", "vendors");
+const FOLDER = join(CACHE, "vendors");
 
 /** Returns the folders to put on PATH. */
 export function installVendors(): string[] {
