@@ -58,7 +58,7 @@ export interface AgentFlags {
   land?: boolean;
 }
 
-function secondsOption(flags: string, description: string, range?: { mayBeZero: boolean }): Option {
+export function secondsOption(flags: string, description: string, range?: { mayBeZero: boolean }): Option {
   const option = new Option(flags, description);
   return option.argParser((text) => {
     const seconds = parseDuration(text);

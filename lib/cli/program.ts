@@ -21,6 +21,7 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   "agent logs": () => import("./commands/logs"),
   "agent report": () => import("./commands/report"),
   "agent wait": () => import("./commands/wait"),
+  "agent tell": () => import("./commands/tell"),
   "agent cancel": () => import("./commands/cancel"),
   "agent env": () => import("./commands/env"),
   "agent prune": () => import("./commands/prune"),

@@ -8,6 +8,7 @@ import type { Usage } from "../journal/usage";
 import type { Worktree } from "../journal/worktrees";
 import type { NamedProcess } from "../process/identity";
 import type { SessionView, Survivor, TaskState } from "../session/view";
+import { type MessageStatus, messageStatuses } from "./messages";
 
 export interface SessionStatus {
   sessionId: string;
@@ -47,6 +48,7 @@ export interface TaskStatus {
   /** Left behind by a command that had exited, and stopped. */
   leftovers: NamedProcess[];
   spared: NamedProcess[];
+  messages: MessageStatus[];
 }
 
 export function sessionStatus(view: SessionView, taskIds = [...view.state.tasks.keys()]): SessionStatus {
@@ -93,6 +95,7 @@ function taskStatus(view: SessionView, task: TaskRecord): TaskStatus {
     worktree: worktree ? { ...worktree, diffstat: finish?.diffstat ?? null } : null,
     leftovers: ends.flatMap((end) => end.leftovers ?? []),
     spared: ends.flatMap((end) => end.spared ?? []),
+    messages: messageStatuses(task),
   };
 }
 

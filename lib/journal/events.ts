@@ -1,5 +1,6 @@
 // The journal's records. docs/journal.md describes them.
 import * as v from "valibot";
+import { MESSAGE_EVENTS } from "./messages";
 import {
   type EventIn,
   event,
@@ -75,6 +76,7 @@ const SCHEMAS = {
 
   ...TREE_EVENTS,
   ...SPEND_EVENTS,
+  ...MESSAGE_EVENTS,
   ...WORKTREE_EVENTS,
 };
 

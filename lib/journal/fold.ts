@@ -1,4 +1,5 @@
 import type { Deadline, EventOf, JournalEvent } from "./events";
+import { applyToMessages, expireMessages, MESSAGE_EVENTS } from "./messages";
 import { applyToSpend, SPEND_EVENTS } from "./spend";
 import { emptyState, type SessionState, type TaskRecord } from "./state";
 import { applyToTrees, TREE_EVENTS } from "./trees";
@@ -20,6 +21,7 @@ export function apply(state: SessionState, event: JournalEvent): void {
   if (isAmong(TREE_EVENTS, event)) applyToTrees(state, event);
   else if (isAmong(SPEND_EVENTS, event)) applyToSpend(state, task, event);
   else if (task && isAmong(WORKTREE_EVENTS, event)) applyToWorktree(task, event);
+  else if (task && isAmong(MESSAGE_EVENTS, event)) applyToMessages(task, event);
   else applyToSession(state, event);
   if (task) applyToTask(state, task, event);
   if (event.type === "end") withdrawFailedWork(state, event);
@@ -112,6 +114,7 @@ function applyToTask(state: SessionState, task: TaskRecord, event: JournalEvent)
     case "finish":
       // In format 1, two owners can each have a task of one id.
       if (event.owner === undefined || event.owner === task.owner) task.finish = event;
+      if (task.finish) expireMessages(task);
       break;
   }
 }

@@ -1,4 +1,5 @@
 import type { CheckResult, Deadline, EventOf } from "./events";
+import type { TaskMessages } from "./messages";
 import { nothingSpent, type SessionSpend, type TaskSpend } from "./spend";
 import type { JobSettings, TaskSpec } from "./task-spec";
 import type { SessionTrees } from "./trees";
@@ -24,7 +25,7 @@ export interface OwnerRecord {
   leave?: EventOf<"leave">;
 }
 
-export interface TaskRecord extends TaskSpend, TaskCheckout {
+export interface TaskRecord extends TaskSpend, TaskMessages, TaskCheckout {
   spec: TaskSpec;
   settings: JobSettings;
   /** Who is to run the task. Nobody, for a begun run. */

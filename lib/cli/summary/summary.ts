@@ -8,6 +8,7 @@ import type { SessionView } from "../../session/view";
 import { describeRemains, describeSurvivors } from "../messages";
 import { oneLine, plural, table } from "../plain-text";
 import { describeUsage } from "./agent";
+import { describeMessages } from "./messages";
 import { describeWorktree } from "./worktree";
 
 const ANSWER_PREVIEW_BYTES = 200;
@@ -44,6 +45,7 @@ function details(task: TaskStatus): string[] {
   return [
     reason && oneLine(reason),
     said && `answer: ${said}`,
+    ...describeMessages(task.messages),
     ...describeRemains(task),
     ...describeWorktree(task),
     ...(state !== "completed" && log ? logsWorthReading(log) : []).map((path) => `log: ${path}`),
