@@ -1,17 +1,29 @@
 // Loads the CLI's bundle together with V8's bytecode from an earlier run of the same command, which saves a third of
-// what oma adds to Node's start-up. Node's own compile cache is made before any function has run, so it holds few.
-import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+// what oma adds to Node's start-up. Node's own compile cache is missing from Node 20, and holds few functions, because
+// it is made before any has run.
+import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { Script } from "node:vm";
 
-/** Beside the code that it is made from, so that it is as trusted as that code, and goes when that goes. */
+/** These two are filled in by scripts/build/bundle.ts. */
+declare const CLI_ENTRY: string;
+declare const COMMAND_NAMES: string[];
+
+/** The cache is beside the code that it is made from, so it is as trusted as that code, and is removed with it. */
 const CACHE = `${__dirname}/compile-cache`;
 
-/** Chunks are named by their content, so a key never meets other code. */
-const [first = "", second = ""] = process.argv.slice(2);
-const KEY = [process.version, process.arch, first, first === "agent" ? second : ""].join("-").replace(/[^\w.-]/g, "");
+/** Commands run different functions of a chunk. One file for each command and chunk is all that the cache can hold. */
+const COMMAND = process.argv.slice(2, 4).find((word) => COMMAND_NAMES.includes(word)) ?? "other";
+
+/** V8 compares only its own version, which two builds of Node may share. */
+const RUNTIME = Buffer.from(`${process.version} ${process.arch}\n`);
 
 const loaded = new Map<string, object>();
 const uncached = new Map<string, Script>();
+
+process.on("exit", (code) => {
+  if (code === 0 && uncached.size > 0) unlessItFails(saveBytecode);
+});
+load(`./${CLI_ENTRY}`);
 
 function load(id: string): unknown {
   if (!id.startsWith("./")) return require(id);
@@ -19,8 +31,9 @@ function load(id: string): unknown {
   const known = loaded.get(name);
   if (known) return known;
 
-  const [filename, cachePath] = [`${__dirname}/${name}`, `${CACHE}/${KEY}-${name}.bin`];
-  const cachedData = attempt(() => readFileSync(cachePath));
+  // A chunk is named by its content, so a cache file never meets other code.
+  const [filename, cachePath] = [`${__dirname}/${name}`, `${CACHE}/${COMMAND}-${name}.bin`];
+  const cachedData = unlessItFails(() => readBytecode(cachePath));
   const source = `(function (exports, require, __filename, __dirname) {${readFileSync(filename, "utf8")}\n})`;
   const script = new Script(source, { filename, cachedData });
   if (!cachedData || script.cachedDataRejected) uncached.set(cachePath, script);
@@ -30,30 +43,34 @@ function load(id: string): unknown {
   return exports;
 }
 
-function save(): void {
-  // Under sudo, it would leave files that the owner cannot remove.
+/**
+ * V8 crashes on damaged bytecode, so a file holds two copies, which must agree. A checksum would need node:crypto or
+ * node:zlib, and loading either costs much of what the cache saves.
+ */
+function readBytecode(path: string): Buffer | undefined {
+  const bytes = readFileSync(path);
+  const [first, second] = [bytes.subarray(0, bytes.length / 2), bytes.subarray(bytes.length / 2)];
+  const isUsable = first.equals(second) && first.subarray(-RUNTIME.length).equals(RUNTIME);
+  return isUsable ? first.subarray(0, -RUNTIME.length) : undefined;
+}
+
+function saveBytecode(): void {
+  // Under sudo, saving would leave files that the owner cannot remove.
   if (process.getuid && statSync(__dirname).uid !== process.getuid()) return;
-  mkdirSync(CACHE, { recursive: true });
+  mkdirSync(CACHE, { recursive: true, mode: 0o700 });
   for (const [path, script] of uncached) {
-    // V8 trusts what it is given, so a file appears only once it is whole.
-    writeFileSync(`${path}.${process.pid}`, script.createCachedData(), { flush: true });
-    renameSync(`${path}.${process.pid}`, path);
+    const copy = [script.createCachedData(), RUNTIME];
+    // A new file, so that two commands never write into the same one.
+    rmSync(path, { force: true });
+    writeFileSync(path, Buffer.concat([...copy, ...copy]), { flag: "wx", mode: 0o600 });
   }
 }
 
 /** Without the cache, oma is only slower. */
-function attempt<Result>(action: () => Result): Result | undefined {
+function unlessItFails<Result>(action: () => Result): Result | undefined {
   try {
     return action();
   } catch {
     return undefined;
   }
 }
-
-process.on("exit", (code) => {
-  if (code === 0 && uncached.size > 0) attempt(save);
-});
-load(`./${CLI_ENTRY}`);
-
-/** Filled in by scripts/build/bundle.ts. */
-declare const CLI_ENTRY: string;

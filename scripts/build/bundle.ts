@@ -1,6 +1,7 @@
-import { rmSync } from "node:fs";
-import { resolve } from "node:path";
-import { build, type CodeSplittingGroup, type OutputChunk, type OutputOptions, type Plugin } from "rolldown";
+import { readdirSync, rmSync } from "node:fs";
+import { parse, resolve } from "node:path";
+import { build, type CodeSplittingGroup, type OutputChunk, type OutputOptions } from "rolldown";
+import { requirePatchedCommander, withoutCommandersChildProcess } from "./commander-patch";
 
 /** What every command that starts work needs. In one file, because each further one costs start-up time. */
 const CORE_ROOTS = ["lib/cli/program.ts", "lib/cli/commands/run.ts"].map((path) => resolve(path));
@@ -9,15 +10,6 @@ const CORE_ROOTS = ["lib/cli/program.ts", "lib/cli/commands/run.ts"].map((path) 
 const WITHOUT_CROSS_BUILD_VARIABLES = Object.fromEntries(
   ["npm_config_arch", "npm_config_platform", "LIBC"].map((name) => [`process.env.${name}`, "undefined"]),
 );
-
-/** commander uses node:child_process only for external subcommands, which oma has none of, and it is slow to load. */
-const withoutCommandersChildProcess: Plugin = {
-  name: "without-commanders-child-process",
-  transform: {
-    filter: { id: /commander[/\\]lib[/\\]command\.js$/ },
-    handler: (code) => code.replace("require('node:child_process')", "undefined"),
-  },
-};
 
 /**
  * CommonJS, which Node loads faster than modules; each `import()` becomes a file that is loaded only when needed.
@@ -32,8 +24,10 @@ export async function bundle(): Promise<string[]> {
     chunkFileNames: byContent,
     codeSplitting: { groups: [core] },
   });
+  requirePatchedCommander(cli.flatMap(({ moduleIds }) => moduleIds));
   const CLI_ENTRY = JSON.stringify(cli.find(({ isEntry }) => isEntry)?.fileName);
-  await bundleEntry("lib/cli/launch.ts", {}, { CLI_ENTRY });
+  const COMMAND_NAMES = JSON.stringify(readdirSync("lib/cli/commands").map((file) => parse(file).name));
+  await bundleEntry("lib/cli/launch.ts", {}, { CLI_ENTRY, COMMAND_NAMES });
   const library = await bundleEntry("lib/index.ts", { chunkFileNames: "library-[name].js" });
   return [...cli, ...library].flatMap(({ moduleIds }) => moduleIds);
 }
