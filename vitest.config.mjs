@@ -1,17 +1,24 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import { testFilesFor } from "./test/support/selection.mjs";
 
 // Generous limits: tests wait on conditions, so these only bound a failure.
 const limits = { testTimeout: 60_000, hookTimeout: 60_000, expect: { poll: { timeout: 30_000, interval: 20 } } };
 
+// A test mostly waits for real processes and their timers. vitest's default is one worker on two cores.
+const WORKERS_PER_CORE = 3;
+const MOST_WORKERS = 16;
+
 export default defineConfig({
   test: {
+    globalSetup: "test/support/temp-folder.ts",
     projects: [
       {
         test: {
           ...limits,
           name: "main",
-          include: ["test/**/*.test.ts"],
-          exclude: ["test/real-vendors/**", "test/install/**"],
+          include: testFilesFor(process.platform),
+          maxWorkers: Math.min(availableParallelism() * WORKERS_PER_CORE, MOST_WORKERS),
         },
       },
       {

@@ -1,22 +1,14 @@
 import { execFileSync, spawn } from "node:child_process";
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { constants, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished } from "vitest";
+import { processesIn } from "./processes";
 
 export const OMA = join(__dirname, "../../bin/oma.js");
 export const FIXTURES = join(__dirname, "../fixtures");
 
-/** A scratch project with its own home and state folder. What runs in it is killed when the test ends. Linux only. */
+/** A scratch project with its own home and state folder. What runs in it is killed when the test ends. Not for Windows. */
 export class Sandbox {
   root = realpathSync(mkdtempSync(join(tmpdir(), "oma-test-")));
   dir = join(this.root, "project");
@@ -26,6 +18,7 @@ export class Sandbox {
     HOME: join(this.root, "home"),
     TMPDIR: join(this.root, "tmp"),
     XDG_STATE_HOME: join(this.root, "state"),
+    GIT_CONFIG_NOSYSTEM: "1",
     TEST_SANDBOX: this.root,
   };
 
@@ -130,18 +123,7 @@ export class Sandbox {
 
   /** The living processes that descend from this sandbox: they have its variable, or work in its folder. */
   processes() {
-    return readdirSync("/proc").flatMap((entry) => {
-      try {
-        if (!/^\d+$/.test(entry)) return [];
-        const isOurs =
-          readFileSync(`/proc/${entry}/environ`, "latin1").includes(`TEST_SANDBOX=${this.root}\0`) ||
-          `${realpathSync(`/proc/${entry}/cwd`)}/`.startsWith(`${this.root}/`);
-        const command = readFileSync(`/proc/${entry}/cmdline`, "utf8").replaceAll("\0", " ").trim();
-        return isOurs ? [{ pid: Number(entry), command }] : [];
-      } catch {
-        return [];
-      }
-    });
+    return processesIn(this.root);
   }
 
   async #destroy() {
@@ -154,7 +136,12 @@ export class Sandbox {
         }
       });
     while (killAll().length > 0) await new Promise(setImmediate);
-    execFileSync("chmod", ["-R", "u+w", this.root]);
-    rmSync(this.root, { recursive: true, force: true });
+    try {
+      rmSync(this.root, { recursive: true, force: true });
+    } catch {
+      // The test has taken permissions away.
+      execFileSync("chmod", ["-R", "u+rwx", this.root]);
+      rmSync(this.root, { recursive: true, force: true });
+    }
   }
 }
