@@ -5,7 +5,7 @@ import { OmaError } from "../../errors";
 import { userStateFolder } from "../../journal/store/locations";
 import type { Worktree } from "../../journal/worktrees";
 import { liesWithin } from "../../recover/prune/stores";
-import { askGit, hasBranch } from "./git";
+import { askGit, hasBranch } from "./old-git";
 
 /** oma's own branches do not count: one task's work is not safe because another has merged it. */
 const USERS_BRANCHES = ["--exclude=oma/*", "--branches", "--exclude=*/oma/*", "--remotes"];

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { askGit } from "./git";
+import { askGit } from "./old-git";
 
 /** Where agents and oma keep their bookkeeping, claims included. */
 const BOOKKEEPING = /(^|\/)\.agents\/(state|results)\//;

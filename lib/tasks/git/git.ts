@@ -1,79 +1,98 @@
-import { execFile } from "node:child_process";
-import { realpathSync } from "node:fs";
-import { resolve } from "node:path";
-import { ownChildren } from "../../process/own-children";
-import { findProgram } from "../../process/program";
-import { NULL_DEVICE } from "../../session/logs";
+// How oma talks to git. A question has three answers: yes and no are returned, and a failure is thrown.
+import { EXIT, OmaError } from "../../errors";
+import { exitCodeOf, type Stop } from "../../journal/stops";
+import type { Variables } from "../../process/environment";
+import { lastLine } from "../../session/logs";
+import { GIT_OPTIONS, GIT_VARIABLES } from "./environment";
 
-const QUERY_TIMEOUT_MS = 30_000;
+export { findCheckout, hasUncommittedChanges } from "./old-git";
 
-/** No hook, daemon or prompt is to run on oma's behalf. */
-export const GIT = [
-  "git",
-  ...[
-    `core.hooksPath=${NULL_DEVICE}`,
-    "core.fsmonitor=false",
-    "gc.auto=0",
-    "maintenance.auto=false",
-    "commit.gpgSign=false",
-  ].flatMap((setting) => ["-c", setting]),
-];
-
-/** Set when oma is run from a git hook; they would send git to the wrong checkout. */
-export const WITHOUT_GIT_LOCATION = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
-
-/** For questions, which change nothing and so need no admission. Nothing if git says no, or is missing. */
-export function askGit(cwd: string, ...question: string[]): Promise<string | undefined> {
-  return askGitWithin(QUERY_TIMEOUT_MS, cwd, ...question);
+export interface GitCall {
+  /** What follows `git`. */
+  words: string[];
+  cwd: string;
+  /** On top of the caller's environment. */
+  variables: Variables;
+  input?: Buffer | string;
 }
 
-export function askGitWithin(timeout: number, cwd: string, ...question: string[]): Promise<string | undefined> {
-  const env = { ...process.env, ...WITHOUT_GIT_LOCATION, GIT_OPTIONAL_LOCKS: "0", LC_ALL: "C" };
-  const options = { cwd, env, timeout, maxBuffer: 2 ** 28, windowsHide: true };
-  return new Promise<string | undefined>((answer) => {
-    // On Windows, Node would prefer a git.exe in `cwd`, where an agent writes.
-    const program = findProgram("git", cwd, env);
-    const { pid = 0 } = execFile(program, [...GIT.slice(1), ...question], options, (error, stdout) => {
-      ownChildren.delete(pid);
-      answer(error ? undefined : stdout.replace(/\n$/, ""));
-    });
-    ownChildren.add(pid);
-  }).catch(() => undefined);
+export interface GitExit {
+  exitCode: number;
+  stdout: Buffer;
+  stderr: string;
 }
 
-export interface Checkout {
-  repository: string;
-  /** Of the folder asked about, within the repository. */
-  prefix: string;
-  /** The `.git` folder that all its worktrees share. */
-  commonFolder: string;
-  head: string;
+/** Starts git and waits for its end. Throws a GitFailure if git could not be run, or was stopped. */
+export type GitStarter = (call: GitCall) => Promise<GitExit>;
+
+export class GitFailure extends OmaError {
+  constructor(
+    message: string,
+    /** Set if a stop refused git, or cut it short. */
+    readonly stop?: Stop,
+  ) {
+    super(message, stop ? exitCodeOf(stop) : EXIT.error);
+  }
 }
 
-/** Nothing outside a repository, or before its first commit. */
-export async function findCheckout(folder: string): Promise<Checkout | undefined> {
-  const answer = await askGit(folder, "rev-parse", "--show-toplevel", "--show-prefix", "--git-common-dir", "HEAD");
-  const [repository, prefix = "", common = "", head] = answer?.split("\n") ?? [];
-  if (!repository || !head) return undefined;
-  return { repository, prefix, commonFolder: resolve(realpathSync(folder), common), head };
+/** git in one folder. `plainGit` and `supervisedGit` make one. */
+export class Git {
+  constructor(
+    readonly start: GitStarter,
+    readonly cwd: string,
+    readonly variables: Variables = {},
+  ) {}
+
+  at(cwd: string): Git {
+    return new Git(this.start, cwd, this.variables);
+  }
+
+  with(variables: Variables): Git {
+    return new Git(this.start, this.cwd, { ...this.variables, ...variables });
+  }
+
+  /** The output, without its last line end. Any exit code but 0 is a failure. */
+  async run(words: string[], input?: GitCall["input"]): Promise<string> {
+    return textOf(await this.bytes(words, input));
+  }
+
+  /** For a command whose exit code 1 means "there is none", such as `rev-parse --verify --quiet` or `config`. */
+  async find(words: string[]): Promise<string | undefined> {
+    const exit = await this.exit(words);
+    if (exit.exitCode > 1 || exit.exitCode < 0) throw failureOf(words, exit);
+    return exit.exitCode === 0 ? textOf(exit.stdout) : undefined;
+  }
+
+  /** For a command whose exit code 1 means "no", such as `merge-base --is-ancestor`. */
+  async holds(words: string[]): Promise<boolean> {
+    return (await this.find(words)) !== undefined;
+  }
+
+  /** For a command with `-z`. */
+  async list(words: string[], input?: GitCall["input"]): Promise<string[]> {
+    return (await this.bytes(words, input)).toString().split("\0").filter(Boolean);
+  }
+
+  async bytes(words: string[], input?: GitCall["input"]): Promise<Buffer> {
+    const exit = await this.exit(words, input);
+    if (exit.exitCode !== 0) throw failureOf(words, exit);
+    return exit.stdout;
+  }
+
+  /** For a caller that judges the exit code itself. */
+  exit(words: string[], input?: GitCall["input"]): Promise<GitExit> {
+    const variables = { ...GIT_VARIABLES, ...this.variables };
+    return this.start({ words: [...GIT_OPTIONS, ...words], cwd: this.cwd, variables, input });
+  }
 }
 
-export async function hasUncommittedChanges(folder: string): Promise<boolean> {
-  return (await askGit(folder, "status", "--porcelain")) !== "";
+export function failureOf(words: string[], { exitCode, stderr }: GitExit): GitFailure {
+  const command = words.find((word, index) => !word.startsWith("-") && words[index - 1] !== "-c");
+  // git follows the cause with lines of advice.
+  const cause = /^(?:fatal|error): .*/m.exec(stderr)?.[0] ?? lastLine(stderr);
+  return new GitFailure(`git ${command} exited with ${exitCode}${cause && `: ${cause}`}`);
 }
 
-export async function hasBranch(repository: string, branch: string): Promise<boolean> {
-  return (await askGit(repository, "show-ref", "--verify", `refs/heads/${branch}`)) !== undefined;
-}
-
-/** Options that keep a question from running the repository's filters, such as git-lfs, which nothing would supervise. */
-export async function withoutFilters(folder: string): Promise<string[]> {
-  const keys = await askGit(
-    folder,
-    "config",
-    "--name-only",
-    "--get-regexp",
-    "^filter[.].*[.](clean|process|required)$",
-  );
-  return keys?.split("\n").flatMap((key) => ["-c", `${key}=`]) ?? [];
+function textOf(output: Buffer): string {
+  return output.toString().replace(/\n$/, "");
 }

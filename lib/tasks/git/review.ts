@@ -1,5 +1,5 @@
 import { OmaError } from "../../errors";
-import { askGit } from "./git";
+import { askGit } from "./old-git";
 
 const DEFAULT_REQUEST = "Look for bugs, security problems and missing tests. Give each finding with its file and line.";
 const MAX_DIFF_LENGTH = 400_000;

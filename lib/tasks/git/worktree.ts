@@ -23,7 +23,7 @@ import {
   hasBranch,
   WITHOUT_GIT_LOCATION,
   withoutFilters,
-} from "./git";
+} from "./old-git";
 
 const FALLBACK_AUTHOR = ["-c", "user.name=oma", "-c", "user.email=oma@localhost"];
 const DIFFSTAT_MS = 10_000;
