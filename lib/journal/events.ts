@@ -58,6 +58,8 @@ const SCHEMAS = {
   tasks: event("tasks", { owner: maybe(text), settings: jobSettings, specs: v.array(taskSpec) }),
   /** Assigns tasks that are in the session already to another owner. */
   claim: event("claim", { owner: text, tasks: texts }),
+  /** New words or settings for a task that keeps its clock. With `redo`, its work is to be done again. */
+  amend: event("amend", { task: text, spec: taskSpec, redo: v.boolean() }),
   begin: event("begin", { task: text, run: text, expiresAt: maybe(time) }),
   cancel: event("cancel", { task: text }),
   worked: event("worked", { ...SKIPPABLE, task: text, answer: maybe(text) }),

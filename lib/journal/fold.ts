@@ -17,6 +17,7 @@ export function fold(events: Iterable<JournalEvent>): SessionState {
 /** One step of the fold. In place, so that a journal costs as much as it is long. */
 export function apply(state: SessionState, event: JournalEvent): void {
   state.lastEventAt = Math.max(state.lastEventAt, event.at);
+  const isFirstEnd = event.type === "end" && !state.trees.get(event.tree)?.end;
   const task = "task" in event && event.task !== undefined ? state.tasks.get(event.task) : undefined;
   if (isAmong(TREE_EVENTS, event)) applyToTrees(state, event);
   else if (isAmong(SPEND_EVENTS, event)) applyToSpend(state, task, event);
@@ -24,7 +25,7 @@ export function apply(state: SessionState, event: JournalEvent): void {
   else if (task && isAmong(MESSAGE_EVENTS, event)) applyToMessages(task, event);
   else applyToSession(state, event);
   if (task) applyToTask(state, task, event);
-  if (event.type === "end") withdrawFailedWork(state, event);
+  if (isFirstEnd) applyEndToTask(state, event);
 }
 
 function isAmong<Type extends JournalEvent["type"]>(
@@ -102,8 +103,14 @@ function applyToTask(state: SessionState, task: TaskRecord, event: JournalEvent)
     case "cancel":
       task.cancelRequested = state.hasTaskCancels = true;
       break;
+    case "amend":
+      // Another vendor cannot continue the conversation, and must not be passed over for the one that can.
+      if (event.spec.vendors?.[0] !== task.spec.vendors?.[0]) task.conversation = undefined;
+      task.spec = event.spec;
+      if (event.redo) task.worked = undefined;
+      break;
     case "worked":
-      task.worked = event;
+      task.worked = { answer: event.answer };
       break;
     case "backoff":
       task.backoffs.push(event);
@@ -119,10 +126,14 @@ function applyToTask(state: SessionState, task: TaskRecord, event: JournalEvent)
   }
 }
 
-/** Work that a check has found wanting must be done again. A check that was merely interrupted says nothing. */
-function withdrawFailedWork(state: SessionState, { tree, exitCode, stop }: EventOf<"end">): void {
-  const { step, task: id = "" } = state.trees.get(tree)?.start ?? {};
-  const task = step === "verify" ? state.tasks.get(id) : undefined;
+/** A command that ended well has done its task's work, whoever recorded that. A check that failed undoes it. */
+function applyEndToTask(state: SessionState, { tree }: EventOf<"end">): void {
+  const { start, end } = state.trees.get(tree) ?? {};
+  const task = state.tasks.get(start?.task ?? "");
+  if (!task || !end) return;
+  const { exitCode, stop } = end;
+  if (start?.step === "command" && exitCode === 0 && stop === undefined) task.worked = {};
+  // A check that was merely interrupted says nothing of the work.
   const hasFailed = stop === undefined ? Boolean(exitCode) : stop === "verify-timeout" || stop === "memory";
-  if (task && hasFailed) task.worked = undefined;
+  if (start?.step === "verify" && hasFailed) task.worked = undefined;
 }

@@ -35,7 +35,7 @@ export interface TaskRecord extends TaskSpend, TaskMessages, TaskCheckout {
   startedAt?: number;
   attempts: number;
   /** Set while the agent or command has succeeded and no check has failed since. Only checks and the commit are left. */
-  worked?: EventOf<"worked">;
+  worked?: { answer?: string };
   backoffs: EventOf<"backoff">[];
   checks: (CheckResult & { fingerprint: string })[];
   finish?: EventOf<"finish">;

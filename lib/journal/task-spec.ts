@@ -9,6 +9,8 @@ export const taskSpec = v.object({
   id: text,
   agent: maybe(text),
   prompt: maybe(text),
+  /** The user's latest words, from `resume -m`. */
+  followUp: maybe(text),
   run: maybe(command),
   workspace: text,
   /** The first is tried first, and the rest are its fallbacks. */

@@ -89,7 +89,7 @@ export function specOf(command: string | readonly string[], options: RunOptions,
 }
 
 function checkOptions(options: object, rules: Record<string, Rule>): void {
-  check("options", options, ["a plain object", isPlainObject]);
+  check("options", options, ["an object", isPlainObject]);
   for (const [name, value] of Object.entries(options)) {
     const rule = Object.hasOwn(rules, name) ? rules[name] : undefined;
     if (!rule) throw new OmaError(`unknown option "${name}"${didYouMean(name, Object.keys(rules))}`);

@@ -8,7 +8,7 @@ import { prepareJob } from "../tasks/input/prepare";
 import type { ReadyJob } from "./job";
 import type { Observer } from "./observer";
 import { withPlan } from "./planned-site";
-import { refuseIfClosed } from "./way-forward";
+import { refuseIfClosed } from "./refusals";
 
 export interface ParallelRequest {
   sessionId?: string;
@@ -41,7 +41,7 @@ export async function prepareParallel(
 /** For a dry run, which must be refused whenever the real one would be. */
 export function refuseIfSessionIsClosed(site: ConfiguredSite, sessionId: string | undefined): void {
   const view = viewIfStored(site, sessionId);
-  if (view) refuseIfClosed(view);
+  if (view) refuseIfClosed(view, site);
 }
 
 function viewIfStored(site: ConfiguredSite, id: string | undefined): SessionView | undefined {

@@ -6,6 +6,7 @@ import type { TaskSpec } from "../journal/task-spec";
 import type { Session } from "../session/session";
 import { type SessionView, viewSession } from "../session/view";
 import type { PlannedSite } from "../tasks/input/prepare";
+import { amendsAnything } from "../tasks/resume/amendment";
 import { carryOver, checkMovable } from "../tasks/resume/carry-over";
 import { attemptLimit, type Decision, isHeldBack, type ResumeRules } from "../tasks/resume/decisions";
 import { assignUnfinished, forecastResume, lastFailureOf } from "../tasks/resume/resume";
@@ -13,9 +14,9 @@ import type { History } from "../tasks/run/retries";
 import { type JobResult, runAssignedJob } from "./job";
 import type { Observer } from "./observer";
 import { withPlan } from "./planned-site";
-import { refuseIfClosed } from "./way-forward";
+import { refuseIfClosed } from "./refusals";
 
-export interface ResumeRequest extends Pick<ResumeRules, "maxAttempts"> {
+export interface ResumeRequest extends Pick<ResumeRules, "maxAttempts" | "only" | "amendment"> {
   sessionId: string;
   /** The new session, with a budget of its own, to which the work is carried over. */
   as?: string;
@@ -36,11 +37,14 @@ export interface ResumeResult extends JobResult {
 }
 
 /** Only looks. Throws if the resume cannot run here, so that nothing is assigned or moved. */
-export function prepareResume(given: ConfiguredSite, request: ResumeRequest, observer: Observer): ReadyResume {
-  const { sessionId, as } = request;
+export function prepareResume(given: ConfiguredSite, asked: ResumeRequest, observer: Observer): ReadyResume {
+  const { sessionId, as, amendment } = asked;
   const site = withPlan(given, sessionId);
   const before = viewSession(findSessionFolder(site, sessionId));
-  if (as === undefined) refuseIfClosed(before);
+  // New words or settings for a session of one task can mean no other, even if that task has completed.
+  const isObvious = before.state.tasks.size === 1 && amendsAnything(amendment);
+  const request = { ...asked, only: asked.only ?? (isObvious ? [...before.state.tasks.keys()] : undefined) };
+  if (as === undefined) refuseIfClosed(before, site);
   else checkMovable(before, checkName(as, "--as"));
   const { decisions, notices } = forecastResume(before, site, { ...request, freshBudget: as !== undefined });
   for (const notice of notices) observer.notice(notice);

@@ -3,7 +3,6 @@ import { type OpenRequest, openSession } from "../session/open";
 import type { Session } from "../session/session";
 import { Refusal } from "../tasks/run/assignment";
 import type { Observer } from "./observer";
-import { explainRefusal } from "./way-forward";
 
 export interface Ending {
   /** Absent if the work was handed to another process. */
@@ -27,7 +26,8 @@ export async function supervise<Result extends Ending>(
     exitCode = result.exitCode === EXIT.ok && hadTrouble(session) ? EXIT.error : result.exitCode;
     return { ...result, exitCode, session };
   } catch (error) {
-    throw error instanceof Refusal ? explainRefusal(error, session, deadline) : error;
+    if (!(error instanceof Refusal)) throw error;
+    throw (await import("./refusals")).explainRefusal(error, session, deadline);
   } finally {
     await session.leave(exitCode);
     onLeave?.();

@@ -8,7 +8,7 @@ const leaves = (command, path = []) =>
     : command.commands.flatMap((one) => leaves(one, [...path, one.name()]));
 
 test("every command says what it and its flags do, and its examples use only flags that it has", async () => {
-  const visible = leaves(await createProgram([])).filter(({ command }) => command.name() !== "worker");
+  const visible = leaves(await createProgram([])).filter(({ command }) => !command._hidden);
   expect(visible.length).toBeGreaterThan(10);
   for (const { command, path } of visible) {
     let help = "";

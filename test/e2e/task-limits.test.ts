@@ -60,7 +60,7 @@ test("a task's timeout never outlasts the session", async () => {
   expect(stdout.trim()).toBe((await box.status("s")).deadline);
 });
 
-test("reserve_seconds stops agents early, and their checks decide", async () => {
+test("reserve_seconds stops agents early, and leaves them partial whatever their checks say", async () => {
   const box = new Project();
   const tasks = [
     { id: "enough", task: hang("a"), verify: "test -e a" },
@@ -72,8 +72,8 @@ test("reserve_seconds stops agents early, and their checks decide", async () => 
   await box.oma(["run", "--session-id=s", "--timeout-seconds=600", "--", "true"]);
 
   expect(await oma.exited).toBe(124);
-  expect(await box.task("enough")).toMatchObject({ state: "completed" });
-  expect(await box.task("too-little")).toMatchObject({ state: "timeout", stopReason: "reserve", attempts: 1 });
+  expect(await box.task("enough")).toMatchObject({ state: "partial", reason: expect.stringContaining("they passed") });
+  expect(await box.task("too-little")).toMatchObject({ state: "partial", stopReason: "reserve", attempts: 1 });
   expect(box.processes()).toEqual([]);
 });
 

@@ -1,66 +1,30 @@
-import { rmSync } from "node:fs";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { Journal, readSession } from "../../lib/journal/journal";
+import { existsSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
+import { describe, expect, test } from "vitest";
 import { Sandbox } from "../support/sandbox";
+import { startStubborn } from "./support";
 
-const HEADER = { type: "session", at: 1, version: 1, id: "s", uid: "u", root: "/" };
+test("a command whose session's folder is deleted stops with an error, and writes nothing back", async () => {
+  const box = new Sandbox();
+  const run = await startStubborn(box);
+  const folder = dirname(box.journalPath("s"));
 
-test("a command that writes back an old copy of the journal loses nobody's later records", () => {
-  const folder = new Sandbox().path("state/s");
-  const [busy, sleepy] = [new Journal(folder, "create"), new Journal(folder, "create")];
-  onTestFinished(() => {
-    for (const journal of [busy, sleepy]) journal.close();
-  });
-  const spawn = { type: "spawn", at: 2 };
-  busy.append([HEADER, spawn]);
-  rmSync(folder, { recursive: true });
-  busy.refresh();
-  busy.append([spawn, { type: "deadline", at: 3, deadline: { time: 9, source: "--deadline" } }]);
   rmSync(folder, { recursive: true });
 
-  for (const journal of [sleepy, busy, sleepy]) journal.refresh();
-
-  for (const state of [busy.state, sleepy.state, readSession(folder)]) {
-    expect(state).toMatchObject({ deadline: { time: 9 }, spawns: 2 });
-  }
+  expect(await run.done).toMatchObject({ code: 125, stderr: expect.stringContaining("was deleted or moved") });
+  expect(box.processes()).toEqual([]);
+  expect(existsSync(folder)).toBe(false);
 });
 
-test("an agent that deletes the state cannot end its session with a nested command's flags", async () => {
+test("no later task starts once the folder is gone", async () => {
   const box = new Sandbox();
-  // Its oma is frozen meanwhile, so that the nested command finds the journal missing.
-  const script = `read -r _ _ _ oma _ </proc/$PPID/stat
-    flock "$OMA_EXECUTION_STATE" sh -c 'kill -STOP $0; until grep -q "^State:.T" /proc/$0/status; do :; done' $oma
-    rm -r .agents/state
-    oma run --session-id s --timeout 0.001 sleep 600
-    kill -CONT $oma`;
+  const tasks = [{ run: 'rm -r "$(dirname "$OMA_EXECUTION_STATE")"' }, { run: "touch second" }];
+  box.write("tasks.yaml", { concurrency: 1, tasks });
 
-  await box.oma(["run", "--session-id", "s", "--timeout", "1h", "sh", "-c", script]);
+  expect((await box.oma(["agent", "parallel", "tasks.yaml", "--session-id", "s"])).code).toBe(125);
 
-  expect(await box.status("s")).toMatchObject({ stopReason: null });
-  expect(box.journal("s").filter(({ type }) => type === "session")).toHaveLength(2);
-});
-
-test("a log is not made again ahead of the journal, even while another command holds the lock", async () => {
-  const box = new Sandbox();
-  const run = box.start([
-    "run",
-    "--session-id",
-    "s",
-    "--verify",
-    "true",
-    "sh",
-    "-c",
-    "mkfifo go; touch ready; read -r _ <go",
-  ]);
-  await box.until("ready");
-  box.spawn(["flock", box.journalPath("s"), "sh", "-c", "touch locked; sleep 600"]);
-  await box.until("locked");
-
-  await box.sh("rm -r .agents/state; echo >go");
-  await box.until(".agents/state/executions/s/logs");
-
-  expect(box.journal("s")[0]).toMatchObject({ type: "session" });
-  expect(await run.exited).toBe(0);
+  expect(box.has("second")).toBe(false);
+  expect(existsSync(dirname(box.journalPath("s")))).toBe(false);
 });
 
 describe("a journal that was made, but has no first record yet,", () => {

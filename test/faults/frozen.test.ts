@@ -9,7 +9,7 @@ import { freeze, freezeOutsideLock, holdLock, startStubborn } from "./support";
 test.each([
   ["SIGINT", 130],
   ["SIGTERM", 143],
-])("a frozen holder of the lock does not hold up %s, nor its records", async (signal, code) => {
+])("a frozen holder of the lock does not hold up %s", async (signal, code) => {
   const box = new Sandbox();
   const run = await startStubborn(box);
   await holdLock(box.journalPath("s"));
@@ -18,7 +18,8 @@ test.each([
 
   expect(await run.exited).toBe(code);
   expect(box.processes()).toEqual([]);
-  expect(box.journal("s").at(-1)).toMatchObject({ type: "leave", exitCode: code });
+  expect((await run.done).stderr).toContain("stays locked");
+  expect((await box.status("s")).stopReason).toBe(signal === "SIGINT" ? "cancelled" : null);
 });
 
 test("a frozen holder of the lock does not hold up the deadline", async () => {
@@ -72,22 +73,17 @@ test("an oma that was frozen past the deadline starts no further task", async ()
   expect(box.has("second")).toBe(false);
 });
 
-test("a holder that was taken for frozen decides again on what was written meanwhile", async () => {
+test("a cancel that could not have the lock still refuses new work afterwards", async () => {
   const box = new Sandbox();
-  await box.oma(["run", "--session-id", "s", "false"]);
-  const request = { project: { root: box.dir }, config: await loadConfig([]), command: "test", id: "s" };
-  const session = await openSession(request);
-  onTestFinished(() => session.close());
-  const finish = { type: "finish", at: Date.now(), task: "run", outcome: "completed" };
+  await box.oma(["run", "--session-id", "s", "true"]);
+  const holder = box.spawn(["flock", box.journalPath("s"), "sh", "-c", "touch locked; read -r _"], { input: null });
+  await box.until("locked");
+  const before = box.journal("s");
 
-  await session.admit({
-    scope: session.scope,
-    facts: (state) => {
-      if (state.tasks.get("run").finish.outcome === "completed") return [];
-      appendFileSync(box.journalPath("s"), `${JSON.stringify(finish)}\n`);
-      return [{ type: "claim", owner: session.ownerId, tasks: ["run"] }];
-    },
-  });
+  expect((await box.oma(["agent", "cancel", "s"])).code).toBe(0);
 
-  expect(box.journal("s").at(-1)).toEqual(finish);
+  expect(box.journal("s")).toEqual(before);
+  holder.stdin.end();
+  await holder.exited;
+  expect(await box.oma(["run", "--session-id", "s", "echo", "ran"])).toMatchObject({ code: 130, stdout: "" });
 });

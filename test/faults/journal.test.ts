@@ -1,7 +1,7 @@
-import { appendFileSync, closeSync, openSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
+import { appendFileSync, closeSync, openSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { OmaError } from "../../lib/errors";
 import { sessionStatus } from "../../lib/inspect/status";
 import { Journal, readSession } from "../../lib/journal/journal";
@@ -10,6 +10,7 @@ import { surveyCleanup } from "../../lib/recover/cleanup";
 import { SessionView } from "../../lib/session/view";
 import { fakeClaude } from "../support/fake-claude";
 import { Sandbox } from "../support/sandbox";
+import { keeperOf, killWithKeeper } from "../support/sessions";
 import { startStubborn } from "./support";
 
 const SEEDED = { seed: 6, numRuns: 1000 };
@@ -27,6 +28,8 @@ async function recordSession() {
   await box.oma(["agent", "resume", "s", "--timeout", "1h"]);
   await box.oma(["agent", "cancel", "s"]);
   const path = box.journalPath("s");
+  // Without the mark, only the records say that it was cancelled.
+  rmSync(`${dirname(path)}/cancelled`);
   return { box, path, folder: dirname(path), bytes: readFileSync(path) };
 }
 
@@ -70,18 +73,40 @@ test.each([0, 30])(
   },
 );
 
-test("a writer that saw a torn line does not cut off what has replaced it", async () => {
-  const { box, path, folder } = await recordSession();
-  appendFileSync(path, '{"type":"sp');
-  const [holder, impatient] = [new Journal(folder, "append"), new Journal(folder, "append")];
-  holder.tryLock();
+describe("a record of a later release", () => {
+  const later = (box, fields = {}) =>
+    appendFileSync(box.journalPath("s"), `${JSON.stringify({ type: "later", at: 1, ...fields })}\n`);
 
-  impatient.refresh();
-  impatient.append([{ type: "spawn", at: 1 }]);
-  holder.append([{ type: "spawn", at: 2 }]);
+  test("is passed over if it says that it may be", async () => {
+    const box = new Sandbox();
+    await box.oma(["run", "--session-id", "s", "true"]);
+    later(box, { skippable: true });
 
-  for (const journal of [holder, impatient]) journal.close();
-  expect(box.journal("s").slice(-2)).toMatchObject([{ at: 1 }, { at: 2 }]);
+    expect(await box.oma(["run", "--session-id", "s", "echo", "ran"])).toEqual({
+      code: 0,
+      stdout: "ran\n",
+      stderr: "",
+    });
+  });
+
+  test.each([[["agent", "cancel", "s"]], [["cleanup", "-y"]]])("else refuses new work, but not %j", async (words) => {
+    const box = new Sandbox();
+    const run = await startStubborn(box);
+    await expect.poll(() => box.journal("s").at(-1).type).toBe("leader");
+    killWithKeeper(run, keeperOf(box, "s"));
+    await run.exited;
+    later(box);
+
+    const refused = await box.oma(["run", "--session-id", "s", "echo", "ran"]);
+    expect(refused).toMatchObject({
+      code: 125,
+      stdout: "",
+      stderr: expect.stringMatching(/jsonl:\d+: .*"later".*upgrade oma/),
+    });
+    expect(box.processes()).not.toEqual([]);
+    expect((await box.oma(words)).code).toBe(0);
+    expect(box.processes()).toEqual([]);
+  });
 });
 
 test("cleanup does not mind a session that has just removed itself", () => {

@@ -9,13 +9,16 @@ const budget = fc.record({ timeoutSeconds: maybe(fc.integer({ min: 1, max: 100 }
 const sources = fc.record({
   now: time,
   startedAt: time,
-  flags: budget,
+  given: fc.record({
+    timeout: maybe(fc.record({ seconds: fc.integer({ min: 1, max: 100 }), source: fc.constant("--timeout") })),
+    deadline: maybe(fc.record({ time, source: fc.constant("--deadline") })),
+  }),
   config: budget,
   inherited: maybe(time),
   stored: maybe(fc.record({ time, source: fc.constant("stored") })),
 });
 
-const fromFlags = ({ now, flags }) => [flags.deadline, flags.timeoutSeconds && now + flags.timeoutSeconds * 1000];
+const fromFlags = ({ now, given }) => [given.deadline?.time, given.timeout && now + given.timeout.seconds * 1000];
 const earliest = (times) => Math.min(...times.filter((one) => one !== undefined));
 
 test("the earliest source wins, and no source means no deadline", () => {

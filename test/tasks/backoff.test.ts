@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { backoffMs } from "../../lib/tasks/run/task-run";
+import { backoffMs } from "../../lib/tasks/run/retries";
 
 const waits = (firstMs, ...retries) => retries.map((retry) => backoffMs(firstMs, retry));
 

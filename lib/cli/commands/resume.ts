@@ -1,16 +1,18 @@
 import { isatty } from "node:tty";
-import type { Command } from "commander";
-import { LIMITS } from "../../config/limits";
+import { type Command, Option } from "commander";
+import { PERMISSIONS } from "../../config/permissions";
 import { EXIT } from "../../errors";
 import { prepareResume, resume } from "../../operations/resume";
 import { supervise } from "../../operations/supervise";
+import type { Amendment } from "../../tasks/resume/amendment";
 import { type Decision, isHeldBack } from "../../tasks/resume/decisions";
 import { type JobFlags, jobObserver, summarise } from "../agent-job";
 import { configuredSiteOf, onRun, openRequest } from "../command";
-import { addBudgetOptions, addCapOptions, addReportOptions, wholeNumber } from "../options";
+import { addBudgetOptions, addCapOptions, addReportOptions, taskOptionsOf, wholeNumber } from "../options";
 import { printJson, STDOUT } from "../output";
 
-interface ResumeFlags extends JobFlags {
+interface ResumeFlags extends JobFlags, Amendment {
+  verify?: string;
   dryRun?: boolean;
   maxAttempts?: number;
   as?: string;
@@ -18,26 +20,41 @@ interface ResumeFlags extends JobFlags {
 
 export function define(command: Command): void {
   command
-    .description("run what is unfinished, under the same deadline; prints JSON")
+    .description("run what is unfinished, under the same deadline; prints JSON to a pipe")
     .argument("<session>")
+    .argument("[tasks...]", "only these, whatever their attempts so far")
+    .option("-m, --message <text>", "continue the conversation with these words, even if the task has completed")
+    .addOption(new Option("--permissions <tier>", "what the agent may do from now on").choices(PERMISSIONS))
+    .option("--verify <command>", "the task's check from now on")
+    .option("--vendor <name>", "the agent CLI from now on")
     .option("--dry-run", "show what would be reused, run or left")
     .option(
       "--max-attempts <n>",
       "per task, the first included (default: 3, or retries + 1)",
-      wholeNumber(1, LIMITS.retries + 1),
+      wholeNumber(1, Number.MAX_SAFE_INTEGER),
     )
     .option("--as <id>", "carry the work over to a new session, with a new budget");
   addReportOptions(addCapOptions(addBudgetOptions(command)));
   onRun(
     command,
-    ["oma agent resume release-7", "oma agent resume release-7 --as release-8 --timeout 30m"],
+    [
+      "oma agent resume release-7",
+      "oma agent resume release-7 api -m 'Use the existing logger'",
+      "oma agent resume release-7 --as release-8 --timeout 30m",
+    ],
     resumeCommand,
   );
 }
 
-async function resumeCommand(flags: ResumeFlags, sessionId: string): Promise<number> {
-  const { as, maxAttempts } = flags;
-  const ready = prepareResume(await configuredSiteOf(flags), { sessionId, as, maxAttempts }, jobObserver);
+async function resumeCommand(flags: ResumeFlags, sessionId: string, named: string[]): Promise<number> {
+  const { as, maxAttempts, message, permissions, vendor } = flags;
+  const amendment = { message, permissions, vendor, verify: taskOptionsOf({ verify: flags.verify }).verify };
+  const only = named.length > 0 ? named : undefined;
+  const ready = prepareResume(
+    await configuredSiteOf(flags),
+    { sessionId, as, maxAttempts, only, amendment },
+    jobObserver,
+  );
   if (flags.dryRun) {
     printJson({ sessionId: as ?? sessionId, ok: !ready.decisions.some(isHeldBack), tasks: ready.decisions.map(rowOf) });
     return EXIT.ok;

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { formatDuration } from "../../config/time";
 import type { SessionStatus, TaskStatus } from "../../inspect/status";
 import { LOGS } from "../../journal/store/locations";
-import { resumeLine } from "../../operations/way-forward";
+import { describeWayForward } from "../../operations/way-forward";
 import { readHead, sizeOf, stderrLogOf } from "../../session/logs";
 import type { SessionView } from "../../session/view";
 import { describeRemains, describeSurvivors } from "../messages";
@@ -60,5 +60,6 @@ function logsWorthReading(log: string): string[] {
 
 function wayForward(view: SessionView, { tasks, running }: SessionStatus): string[] {
   if (running || tasks.every(({ state }) => state === "completed" || state === "running")) return [];
-  return [`To go on: ${resumeLine(view)}`];
+  const line = describeWayForward(view, { cwd: process.cwd(), variables: process.env });
+  return line ? [line] : [];
 }

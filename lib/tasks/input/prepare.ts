@@ -89,7 +89,7 @@ function toSpec(id: string, draft: Draft, planned: PlanTask | undefined, context
   const workspace = folder === undefined ? cwd : at("workspace", () => requireFolder(folder, "workspace"));
   if (draft.agent !== undefined) at("agent", () => checkName(draft.agent ?? "", "agent"));
 
-  const spec = baseSpec(id, draft, workspace, config);
+  const spec = at("isolation", () => baseSpec(id, draft, workspace, config));
   if (planned) {
     spec.checks = [...(spec.checks ?? []), ...plan.checksOf(planned, workspace)];
     spec.manual = planned.retry_policy === "manual";

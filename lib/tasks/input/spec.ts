@@ -1,18 +1,23 @@
 import type { Config } from "../../config/config";
 import { secondsToMs } from "../../config/time";
+import { OmaError } from "../../errors";
 import type { TaskSpec } from "../../journal/task-spec";
 import type { Draft } from "./draft";
 
 /** The part of a spec that agents and plain commands share. */
 export function baseSpec(id: string, draft: Draft, workspace: string, config: Config): TaskSpec {
+  if (draft.isolation === "none" && needsWorktree(draft)) {
+    throw new OmaError(
+      `${draft.runner === undefined ? "candidates need" : "a runner needs"} a worktree; remove "isolation: none"`,
+    );
+  }
   const ms = (seconds: number | undefined): number | undefined => seconds && secondsToMs(seconds);
   return {
     id,
     agent: draft.agent,
     run: draft.run,
     workspace,
-    // Candidates and remote tasks cannot share the user's files.
-    isolated: draft.isolation === "worktree" || (draft.candidates ?? draft.runner) !== undefined || undefined,
+    isolated: draft.isolation === "worktree" || needsWorktree(draft) || undefined,
     copy: draft.copy,
     onConflict: draft.on_conflict === "agent" ? "agent" : undefined,
     runner: draft.runner,
@@ -31,4 +36,9 @@ export function baseSpec(id: string, draft: Draft, workspace: string, config: Co
     maxMemoryMb: draft.max_memory_mb,
     maxLogMb: draft.max_log_mb,
   };
+}
+
+/** Neither racing attempts nor another host can share the user's files. */
+function needsWorktree({ candidates, runner }: Draft): boolean {
+  return (candidates ?? runner) !== undefined;
 }

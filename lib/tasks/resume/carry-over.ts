@@ -75,7 +75,8 @@ function copyResults(
   const facts: Fact[] = [];
   if (worktree) facts.push({ type: "worktree", task, worktree });
   if (conversation) facts.push({ type: "conversation", task, ...conversation });
-  if (worked) facts.push({ ...worked, answer: worked.answer && resolve(oldFolder, worked.answer) });
+  if (worked)
+    facts.push({ type: "worked", skippable: true, task, answer: worked.answer && resolve(oldFolder, worked.answer) });
   if (finish?.outcome === "completed") {
     const answer = finish.answer && resolve(oldFolder, finish.answer);
     facts.push({ ...finish, owner: undefined, answer, reason: `carried over from ${basename(oldFolder)}` });

@@ -1,5 +1,8 @@
 import { join } from "node:path";
 import { requireFolder } from "../../config/project";
+import { didYouMean } from "../../config/spelling";
+import { OmaError } from "../../errors";
+import type { Fact } from "../../journal/events";
 import type { Journal } from "../../journal/journal";
 import type { SessionState } from "../../journal/state";
 import type { TaskSpec } from "../../journal/task-spec";
@@ -13,6 +16,7 @@ import { type PlannedSite, specFromPlan } from "../input/prepare";
 import { admitOrRefuse } from "../run/assignment";
 import type { Job } from "../run/engine";
 import type { Failure } from "../run/verdict";
+import { amend, amendsAnything, amendsTheAgent } from "./amendment";
 import { type Decision, decideResume, type ResumeRules } from "./decisions";
 
 /** The journal's tasks, with what the plan now says of them, and then the plan's that were never started. */
@@ -31,13 +35,29 @@ export function resumableSpecs(state: SessionState, site: PlannedSite): TaskSpec
   return [...recorded, ...unstarted.map((id) => specFromPlan(id, undefined, site))];
 }
 
+function specsToResume(state: SessionState, site: PlannedSite, { only, amendment = {} }: ResumeRules): TaskSpec[] {
+  const all = new Map(resumableSpecs(state, site).map((spec) => [spec.id, spec]));
+  const chosen = [...new Set(only ?? all.keys())].map((id) => {
+    const spec = all.get(id);
+    if (!spec) throw new OmaError(`session ${state.header?.id} has no task "${id}"${didYouMean(id, [...all.keys()])}`);
+    if (only && spec.run !== undefined && amendsTheAgent(amendment)) {
+      throw new OmaError(`task ${id} is a command, which takes no message, vendor or permissions`);
+    }
+    return spec;
+  });
+  return amendsAnything(amendment) ? chosen.map((spec) => amend(spec, amendment, site.config)) : chosen;
+}
+
 /** What a resume would do as things stand. Throws if that cannot run here, so that nothing is assigned or moved. */
 export function forecastResume(
   view: SessionView,
   site: PlannedSite,
   rules: ResumeRules,
 ): { decisions: Decision[]; notices: string[] } {
-  const decisions = decideResume(view, resumableSpecs(view.state, site), { ...rules, assumeAbandonedStopped: true });
+  const decisions = decideResume(view, specsToResume(view.state, site, rules), {
+    ...rules,
+    assumeAbandonedStopped: true,
+  });
   const preflight = new Preflight(site);
   for (const spec of readySpecs(decisions)) {
     requireFolder(spec.workspace, `the workspace of task ${spec.id}`);
@@ -53,9 +73,9 @@ function readySpecs(decisions: Decision[]): TaskSpec[] {
 /** Why a task's work or check last failed, if that is how it ended. */
 export function lastFailureOf({ folder, state }: SessionView, id: string): Failure | undefined {
   const { finish, trees = [] } = state.tasks.get(id) ?? {};
-  const { step, log } = trees.at(-1)?.start ?? {};
+  const { step, log } = trees.findLast(({ start }) => start.step !== "git")?.start ?? {};
   const hasFailed = finish?.outcome === "failed" || finish?.outcome === "partial";
-  if (!hasFailed || step === "setup" || step === "git") return undefined;
+  if (!hasFailed || step === "setup") return undefined;
   const output = log && join(folder, step === "agent" ? stderrLogOf(log) : log);
   return { reason: finish.reason, log: output };
 }
@@ -82,7 +102,7 @@ export async function assignUnfinished(
   await admitOrRefuse(session, () => {
     const { state, ownerId: owner } = session;
     const view = new SessionView(session.folder, state, session.clock.now());
-    decisions = decideResume(view, resumableSpecs(state, site), rules);
+    decisions = decideResume(view, specsToResume(state, site, rules), rules);
     const specs = readySpecs(decisions);
     const known = specs.flatMap(({ id }) => state.tasks.get(id) ?? []);
     const settings = known.at(-1)?.settings ?? {};
@@ -91,6 +111,14 @@ export async function assignUnfinished(
     crashed = known.filter(({ finish }) => !finish).map(({ spec }) => spec.id);
     return [
       { type: "claim", owner, tasks: known.map(({ spec }) => spec.id) },
+      ...(amendsAnything(rules.amendment) ? specs : []).map(
+        (spec): Fact => ({
+          type: "amend",
+          task: spec.id,
+          spec,
+          redo: spec.run === undefined && amendsTheAgent(rules.amendment),
+        }),
+      ),
       { type: "tasks", owner, settings, specs: specs.filter(({ id }) => !state.tasks.has(id)) },
     ];
   });

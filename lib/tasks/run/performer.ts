@@ -59,7 +59,8 @@ export class LocalPerformer implements Performer {
   async #work(attempt: Attempt, lastFailure?: Failure): Promise<Verdict> {
     const { session, spec, worker } = this.#parts;
     const work = await worker.work(attempt, lastFailure);
-    if (work.outcome === "completed" && (spec.isolated || spec.checks?.length)) {
+    // For a command, the end of its tree says as much.
+    if (work.outcome === "completed" && spec.run === undefined) {
       const answer = nameInSession(session.folder, worker.answer);
       session.ledger.record({ type: "worked", skippable: true, task: spec.id, answer });
     }
