@@ -1,4 +1,4 @@
-// A model API on loopback. It answers a prompt with a fixed list of tool calls, then a final text.
+// A model API on loopback. It answers a prompt with a fixed list of tool calls, then a final text, or as a script says.
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { text as readText } from "node:stream/consumers";
@@ -29,6 +29,14 @@ export class MockModel {
   modelNames = new Set();
   /** Uncached input plus output, over the replies to those requests. */
   tokens = 0;
+  /**
+   * In place of `calls`: gives the reply to a request, perhaps later, from `{ turn, raw, body, headers }`. `turn` counts
+   * the requests that offer tools, and side requests never come here. A reply is `{ call }`, `{ text }`, an error
+   * `{ status, body }` or raw `{ events }`, with any of `usage`, `headers` and `stop`.
+   */
+  script;
+  /** The ledger: every reply that was served, as `{ model, usage, isTurn }`. */
+  served = [];
 
   #callsMade = 0;
   #server = createServer((request, response) => {
@@ -59,27 +67,48 @@ export class MockModel {
     const raw = await readText(request);
     const body = JSON.parse(raw);
     const isTurn = protocol.offersTools(body);
+    const model = body.model ?? /models\/([^:]+)/.exec(request.url)[1];
+    const turn = this.requests.length;
     if (isTurn) {
       this.requests.push(raw);
-      this.modelNames.add(body.model ?? /models\/([^:]+)/.exec(request.url)[1]);
+      this.modelNames.add(model);
     }
     if (this.status) return fail(response, this.status);
 
-    if (isTurn && !protocol.hasToolResult(body)) this.#callsMade = 0;
-    const call = isTurn && this.calls[this.#callsMade++];
-    const reply = call ? { call, usage: CALL_USAGE } : { text: FINAL_ANSWER, usage: TEXT_USAGE };
-    if (isTurn) this.tokens += uncachedTokens(reply.usage);
-    response.writeHead(200, { "content-type": "text/event-stream" });
-    for (const event of protocol.events(reply, body)) {
-      response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
-    }
-    response.end(protocol.trailer);
+    const reply =
+      isTurn && this.script
+        ? await this.script({ turn, raw, body, headers: request.headers })
+        : this.#nextListedReply(isTurn, isTurn && protocol.hasToolResult(body));
+    if (reply.status) return sendJson(response, reply);
+    if (reply.events) return sendEvents(response, reply.events, reply.headers);
+    const usage = { cached: 0, written: 0, reasoning: 0, ...(reply.usage ?? (reply.call ? CALL_USAGE : TEXT_USAGE)) };
+    this.served.push({ model, usage, isTurn });
+    if (isTurn) this.tokens += uncachedTokens(usage);
+    sendEvents(response, protocol.events({ ...reply, usage }, body), reply.headers, protocol.trailer);
   }
+
+  #nextListedReply(isTurn, hasToolResult) {
+    if (isTurn && !hasToolResult) this.#callsMade = 0;
+    const call = isTurn && this.calls[this.#callsMade++];
+    return call ? { call } : { text: FINAL_ANSWER };
+  }
+}
+
+function sendEvents(response, events, headers, trailer) {
+  response.writeHead(200, { "content-type": "text/event-stream", ...headers });
+  for (const event of events) {
+    response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
+  }
+  response.end(trailer);
+}
+
+function sendJson(response, { status, body, headers }) {
+  response.writeHead(status, { "content-type": "application/json", ...headers });
+  response.end(JSON.stringify(body));
 }
 
 /** One body with the fields that each vendor's client looks for. */
 function fail(response, code) {
   const error = { ...ERRORS[code], code, message: `mock ${ERRORS[code].type}` };
-  response.writeHead(code, { "content-type": "application/json" });
-  response.end(JSON.stringify({ type: "error", error }));
+  sendJson(response, { status: code, body: { type: "error", error } });
 }

@@ -1,4 +1,5 @@
-// One reply of a model, in each API's streaming format. `usage.input` includes `usage.cached`.
+// One reply of a model, in each API's streaming format. `usage.input` includes `cached` and `written`, and
+// `usage.output` includes `reasoning`.
 import { randomUUID } from "node:crypto";
 
 const newId = (prefix) => `${prefix}_${randomUUID().replaceAll("-", "")}`;
@@ -14,7 +15,7 @@ const anthropicMessages = {
     sinceAssistant(body.messages).some(
       ({ content }) => Array.isArray(content) && content.some((block) => block.type === "tool_result"),
     ),
-  events({ call, text, usage }, body) {
+  events({ call, text, usage, stop: stopReason }, body) {
     const [content_block, delta] = call
       ? [
           { type: "tool_use", id: newId("toolu"), name: call.name, input: {} },
@@ -26,13 +27,14 @@ const anthropicMessages = {
         ];
     // As in the real API, the opening event holds a placeholder for the output count.
     const opening = {
-      input_tokens: usage.input - usage.cached,
+      input_tokens: usage.input - usage.cached - usage.written,
       cache_read_input_tokens: usage.cached,
-      cache_creation_input_tokens: 0,
+      cache_creation_input_tokens: usage.written,
+      cache_creation: { ephemeral_5m_input_tokens: 0, ephemeral_1h_input_tokens: usage.written },
       output_tokens: 1,
     };
     const message = { id: newId("msg"), type: "message", role: "assistant", model: body.model, content: [] };
-    const stop = { stop_reason: call ? "tool_use" : "end_turn", stop_sequence: null };
+    const stop = { stop_reason: stopReason ?? (call ? "tool_use" : "end_turn"), stop_sequence: null };
     return [
       { type: "message_start", message: { ...message, stop_reason: null, usage: opening } },
       { type: "content_block_start", index: 0, content_block },
@@ -50,15 +52,20 @@ const openaiResponses = {
   offersTools: (body) => [body, ...body.input].some((part) => part.tools?.length > 0),
   hasToolResult: (body) => sinceAssistant(body.input).some((item) => item.type?.endsWith("_call_output")),
   events({ call, text, usage }) {
+    const head = { id: newId("fc"), call_id: newId("call"), name: call?.name, namespace: call?.namespace };
+    const invocation =
+      typeof call?.args === "string"
+        ? { type: "custom_tool_call", input: call.args }
+        : { type: "function_call", arguments: JSON.stringify(call?.args) };
     const item = call
-      ? { type: "custom_tool_call", id: newId("fc"), call_id: newId("call"), name: call.name, input: call.args }
+      ? { ...head, ...invocation }
       : { type: "message", id: newId("msg"), role: "assistant", content: [{ type: "output_text", text }] };
     const id = newId("resp");
     const counts = {
       input_tokens: usage.input,
-      input_tokens_details: { cached_tokens: usage.cached },
+      input_tokens_details: { cached_tokens: usage.cached, cache_write_tokens: usage.written },
       output_tokens: usage.output,
-      output_tokens_details: { reasoning_tokens: 0 },
+      output_tokens_details: { reasoning_tokens: usage.reasoning },
       total_tokens: usage.input + usage.output,
     };
     return [
@@ -84,6 +91,7 @@ const openaiChat = {
       prompt_tokens: usage.input,
       prompt_tokens_details: { cached_tokens: usage.cached },
       completion_tokens: usage.output,
+      completion_tokens_details: { reasoning_tokens: usage.reasoning },
       total_tokens: usage.input + usage.output,
     };
     return [
@@ -101,15 +109,16 @@ const geminiContent = {
     since(body.contents, (turn) => turn.role === "model").some((turn) =>
       turn.parts.some((part) => part.functionResponse),
     ),
-  events({ call, text, usage }) {
+  events({ call, text, usage, stop = "STOP" }) {
     const content = { role: "model", parts: [call ? { functionCall: call } : { text }] };
     const usageMetadata = {
       promptTokenCount: usage.input,
       cachedContentTokenCount: usage.cached,
-      candidatesTokenCount: usage.output,
+      candidatesTokenCount: usage.output - usage.reasoning,
+      thoughtsTokenCount: usage.reasoning,
       totalTokenCount: usage.input + usage.output,
     };
-    return [{ candidates: [{ index: 0, content, finishReason: "STOP" }], usageMetadata }];
+    return [{ candidates: [{ index: 0, content, finishReason: stop }], usageMetadata }];
   },
 };
 
