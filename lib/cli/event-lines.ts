@@ -8,6 +8,8 @@ import { describeProcesses } from "./messages";
 export function describeIncident(event: JournalEvent): string | undefined {
   if (event.type === "backoff")
     return `${event.reason}; trying again${event.ms ? ` in ${formatDuration(event.ms)}` : ""}`;
+  if (event.type === "remote-phase")
+    return event.detail && `${event.phase === "queued" ? "queued: " : ""}${event.detail}`;
   if (event.type !== "end") return undefined;
   const notes = [
     event.leftovers && `stopped what was left running, ${describeProcesses(event.leftovers)}`,

@@ -7,11 +7,13 @@ import { oneLine, plural } from "./plain-text";
 const MAX_LISTED = 5;
 const MAX_COMMAND_LENGTH = 60;
 
-/** `2 processes: 41 (sleep 30), 42 (node server.js)`. */
+/** `2 processes: 41 (sleep 30), 42 (node server.js)`. A remote job has the PID 0. */
 export function describeProcesses(processes: { pid: number; command: string }[]): string {
   const listed = processes
     .slice(0, MAX_LISTED)
-    .map(({ pid, command }) => `${pid} (${oneLine(command).slice(0, MAX_COMMAND_LENGTH)})`);
+    .map(({ pid, command }) =>
+      pid === 0 ? oneLine(command) : `${pid} (${oneLine(command).slice(0, MAX_COMMAND_LENGTH)})`,
+    );
   return `${plural(processes.length, "process")}: ${listed.join(", ")}${processes.length > MAX_LISTED ? ", …" : ""}`;
 }
 

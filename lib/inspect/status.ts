@@ -7,7 +7,7 @@ import type { StepKind } from "../journal/trees";
 import type { Usage } from "../journal/usage";
 import type { Worktree } from "../journal/worktrees";
 import type { NamedProcess } from "../process/identity";
-import type { SessionView, Survivor, TaskState } from "../session/view";
+import { isUnderWay, type SessionView, type Survivor, type TaskState } from "../session/view";
 import { type MessageStatus, messageStatuses } from "./messages";
 
 export interface SessionStatus {
@@ -44,6 +44,8 @@ export interface TaskStatus {
   /** Of the latest step. */
   log: string | null;
   answer: string | null;
+  /** The vendor's own id of the latest conversation. */
+  conversationId: string | null;
   worktree: (Worktree & { diffstat: string | null }) | null;
   /** Left behind by a command that had exited, and stopped. */
   leftovers: NamedProcess[];
@@ -73,14 +75,18 @@ function taskStatus(view: SessionView, task: TaskRecord): TaskStatus {
   const state = view.stateOf(task);
   const latest = trees.findLast(({ start }) => start.step !== "git" || finish?.outcome !== "completed")?.start;
   const ends = trees.flatMap(({ end }) => end ?? []);
-  const expiry = !finish && state !== "running" && state !== "crashed" ? view.stopOf(task) : undefined;
+  const expiry = !finish && !isUnderWay(state) && state !== "crashed" ? view.stopOf(task) : undefined;
   const inFolder = (path?: string): string | null => (path === undefined ? null : resolve(view.folder, path));
   return {
     id: spec.id,
     agent: spec.agent ?? null,
     vendor: trees.findLast(({ start }) => start.vendor)?.start.vendor ?? spec.vendors?.[0] ?? null,
     state,
-    reason: finish?.reason ?? expiry?.detail ?? (state === "crashed" ? "its oma command died" : null),
+    reason:
+      finish?.reason ??
+      view.holdupOf(task)?.reason ??
+      expiry?.detail ??
+      (state === "crashed" ? "its oma command died" : null),
     stopReason: finish?.stop ?? expiry?.reason ?? null,
     attempts: task.attempts,
     exitCode: finish?.exitCode ?? null,
@@ -92,6 +98,7 @@ function taskStatus(view: SessionView, task: TaskRecord): TaskStatus {
     peakMemoryMb: toMegabytes(ends.reduce((peak, end) => Math.max(peak, end.peakBytes ?? 0), 0)),
     log: inFolder(latest?.log),
     answer: inFolder(finish?.answer),
+    conversationId: task.conversation?.id ?? null,
     worktree: worktree ? { ...worktree, diffstat: finish?.diffstat ?? null } : null,
     leftovers: ends.flatMap((end) => end.leftovers ?? []),
     spared: ends.flatMap((end) => end.spared ?? []),

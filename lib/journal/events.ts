@@ -1,6 +1,8 @@
 // The journal's records. docs/journal.md describes them.
+
 import * as v from "valibot";
 import { MESSAGE_EVENTS } from "./messages";
+import { REMOTE_EVENTS } from "./remote";
 import {
   type EventIn,
   event,
@@ -80,6 +82,7 @@ const SCHEMAS = {
   ...SPEND_EVENTS,
   ...MESSAGE_EVENTS,
   ...WORKTREE_EVENTS,
+  ...REMOTE_EVENTS,
 };
 
 export type JournalEvent = EventIn<typeof SCHEMAS>;

@@ -1,5 +1,6 @@
 import type { Deadline, EventOf, JournalEvent } from "./events";
 import { applyToMessages, expireMessages, MESSAGE_EVENTS } from "./messages";
+import { applyToRemoteJobs, REMOTE_EVENTS } from "./remote";
 import { applyToSpend, SPEND_EVENTS } from "./spend";
 import { emptyState, type SessionState, type TaskRecord } from "./state";
 import { applyToTrees, TREE_EVENTS } from "./trees";
@@ -21,6 +22,7 @@ export function apply(state: SessionState, event: JournalEvent): void {
   const task = "task" in event && event.task !== undefined ? state.tasks.get(event.task) : undefined;
   if (isAmong(TREE_EVENTS, event)) applyToTrees(state, event);
   else if (isAmong(SPEND_EVENTS, event)) applyToSpend(state, task, event);
+  else if (isAmong(REMOTE_EVENTS, event)) applyToRemoteJobs(state, task, event);
   else if (task && isAmong(WORKTREE_EVENTS, event)) applyToWorktree(task, event);
   else if (task && isAmong(MESSAGE_EVENTS, event)) applyToMessages(task, event);
   else applyToSession(state, event);

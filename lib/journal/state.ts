@@ -1,12 +1,13 @@
 import type { CheckResult, Deadline, EventOf } from "./events";
 import type { TaskMessages } from "./messages";
+import type { SessionRemoteJobs, TaskRemoteJob } from "./remote";
 import { nothingSpent, type SessionSpend, type TaskSpend } from "./spend";
 import type { JobSettings, TaskSpec } from "./task-spec";
 import type { SessionTrees } from "./trees";
 import type { TaskCheckout } from "./worktrees";
 
 /** What a journal says. */
-export interface SessionState extends SessionTrees, SessionSpend {
+export interface SessionState extends SessionTrees, SessionSpend, SessionRemoteJobs {
   header?: EventOf<"session">;
   lastEventAt: number;
   deadline?: Deadline;
@@ -25,7 +26,7 @@ export interface OwnerRecord {
   leave?: EventOf<"leave">;
 }
 
-export interface TaskRecord extends TaskSpend, TaskMessages, TaskCheckout {
+export interface TaskRecord extends TaskSpend, TaskMessages, TaskCheckout, TaskRemoteJob {
   spec: TaskSpec;
   settings: JobSettings;
   /** Who is to run the task. Nobody, for a begun run. */
@@ -48,6 +49,7 @@ export function emptyState(): SessionState {
     tasks: new Map(),
     trees: new Map(),
     openTrees: new Set(),
+    remoteJobs: new Map(),
     ...nothingSpent(),
   };
 }

@@ -111,7 +111,7 @@ export interface SessionStatus {
 export interface TaskStatus {
   id: string;
   agent: string | null;
-  state: Outcome | "pending" | "running" | "crashed";
+  state: Outcome | "pending" | "queued" | "running" | "waiting" | "crashed";
   reason: string | null;
   attempts: number;
   exitCode: number | null;

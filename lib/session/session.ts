@@ -55,6 +55,8 @@ export class Session {
   readonly taskCancels: TaskCancels;
   /** All of this command's work. */
   readonly scope: Scope;
+  /** Set where this session works for one on another machine, which admits every step first. */
+  approve?: (admission: Admission) => Promise<Stop | undefined>;
   readonly #entry: Entry;
   readonly #stopPolling: () => void;
   #deadline: number;
@@ -94,7 +96,10 @@ export class Session {
   }
 
   /** Read, check and append, as one step for all commands in the session. Returns why it was refused, if it was. */
-  async admit({ scope, agent, facts }: Admission): Promise<Stop | undefined> {
+  async admit(admission: Admission): Promise<Stop | undefined> {
+    const { scope, agent, facts } = admission;
+    const disapproval = this.approve && (await this.approve(admission));
+    if (disapproval) return disapproval;
     const decide = (append: (own: JournalEvent[], everywhere: JournalEvent[]) => void): Stop | undefined => {
       this.poll();
       const refusal = scope.check() ?? (agent && this.quotas.findRefusal(agent.vendor));

@@ -1,4 +1,5 @@
 import { type Journal, readSession } from "../journal/journal";
+import { asSurvivor, describeQueueing } from "../journal/remote";
 import type { Outcome } from "../journal/shapes";
 import type { SessionState, TaskRecord } from "../journal/state";
 import { outcomeOf, type Stop, TASK_CANCELLED, TIMEOUT } from "../journal/stops";
@@ -9,7 +10,17 @@ import { closure } from "./admission";
 import { isOwnerAlive } from "./presence";
 import { remainsOf } from "./recorded-tree";
 
-export type TaskState = Outcome | "pending" | "running" | "crashed";
+export type TaskState = Outcome | "pending" | "running" | Holdup["state"] | "crashed";
+
+/** Why a task that is under way runs nothing now: an engine has not started its job, or its vendor is at a limit. */
+export interface Holdup {
+  state: "queued" | "waiting";
+  reason: string;
+}
+
+export function isUnderWay(state: TaskState): boolean {
+  return state === "running" || state === "queued" || state === "waiting";
+}
 
 export interface Survivor extends NamedProcess {
   task: string | null;
@@ -61,8 +72,16 @@ export class SessionView {
     return task.begun ? !this.stopOf(task) : this.isAlive(task.owner);
   }
 
+  holdupOf(task: TaskRecord): Holdup | undefined {
+    if (task.finish || !this.isAlive(task.owner)) return undefined;
+    const queueing = describeQueueing(task);
+    return queueing === undefined ? undefined : { state: "queued", reason: queueing };
+  }
+
   stateOf(task: TaskRecord): TaskState {
     if (task.finish) return task.finish.outcome;
+    const holdup = this.holdupOf(task);
+    if (holdup) return holdup.state;
     const isAtWork = this.isAlive(task.owner) && task.trees.some((tree) => !tree.end);
     if (isAtWork) return "running";
     if (task.cancelRequested) return "cancelled";
@@ -84,8 +103,12 @@ export class SessionView {
   }
 
   survivors(): Survivor[] {
-    return [...this.state.openTrees]
+    const jobs = [...this.state.remoteJobs.values()].filter(
+      (job) => job.failure !== undefined || !this.isAlive(job.start.owner),
+    );
+    const processes: Survivor[] = [...this.state.openTrees]
       .filter((tree) => this.isAbandoned(tree))
       .flatMap((tree) => this.remainsOf(tree).map((found) => ({ ...found, task: tree.start.task ?? null })));
+    return processes.concat(jobs.map(asSurvivor));
   }
 }

@@ -13,7 +13,7 @@ const words = fc.string({
   size: "max",
 });
 const row = fc.record({
-  group: fc.constantFrom("running", "waiting", "completed", "unfinished"),
+  group: fc.constantFrom("running", "pending", "completed", "unfinished"),
   id: words,
   step: words,
   attempt: fc.constantFrom("", "try 1", "try 10/11"),

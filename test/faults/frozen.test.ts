@@ -1,7 +1,4 @@
-import { appendFileSync } from "node:fs";
-import { expect, onTestFinished, test } from "vitest";
-import { loadConfig } from "../../lib/config/load";
-import { openSession } from "../../lib/session/open";
+import { expect, test } from "vitest";
 import { Sandbox } from "../support/sandbox";
 import { expire, keeperOf } from "../support/sessions";
 import { freeze, freezeOutsideLock, holdLock, startStubborn } from "./support";

@@ -1,16 +1,17 @@
 import type { JournalEvent } from "../../journal/events";
 import type { SessionState, TaskRecord } from "../../journal/state";
-import type { SessionView, TaskState } from "../../session/view";
+import { isUnderWay, type SessionView, type TaskState } from "../../session/view";
 import { taskOf } from "../event-lines";
 
 /** Who gets a row first when they do not all fit. */
-const GROUPS = ["running", "unfinished", "waiting", "completed"] as const;
+const GROUPS = ["running", "unfinished", "pending", "completed"] as const;
 
 export type Group = (typeof GROUPS)[number];
 
 export function groupOf(state: TaskState): Group {
-  if (state === "pending") return "waiting";
-  return state === "running" || state === "completed" ? state : "unfinished";
+  if (state === "pending") return "pending";
+  if (isUnderWay(state)) return "running";
+  return state === "completed" ? state : "unfinished";
 }
 
 interface Place {
@@ -25,7 +26,7 @@ export class Board {
   readonly #groups: Record<Group, Set<string>> = {
     running: new Set(),
     unfinished: new Set(),
-    waiting: new Set(),
+    pending: new Set(),
     completed: new Set(),
   };
   readonly #changed = new Set<string>();

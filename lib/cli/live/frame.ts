@@ -42,7 +42,7 @@ const GAP = "  ";
 const SPINNER_STEP_MS = 250;
 const BAR = { narrowest: 6, widest: 40 };
 const MIN_ACTIVITY_WIDTH = 20;
-const TONES: Record<Group, Tone> = { running: "cyan", waiting: "dim", completed: "green", unfinished: "red" };
+const TONES: Record<Group, Tone> = { running: "cyan", pending: "dim", completed: "green", unfinished: "red" };
 /** Wide enough for the usual values, so that columns stay put. */
 const COLUMN_WIDTHS: Record<Column, number> = { step: 9, attempt: 5, time: 7, tokens: 9 };
 const COLUMNS = Object.keys(COLUMN_WIDTHS) as Column[];

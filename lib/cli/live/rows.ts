@@ -1,7 +1,7 @@
 import { formatDuration } from "../../config/time";
 import type { TaskRecord } from "../../journal/state";
 import type { TreeRecord } from "../../journal/trees";
-import type { SessionView, TaskState } from "../../session/view";
+import { isUnderWay, type SessionView, type TaskState } from "../../session/view";
 import { compactCount, oneLine } from "../plain-text";
 import { Activity } from "./activity";
 import { groupOf } from "./board";
@@ -23,9 +23,9 @@ export class Rows {
 
   ofTask(view: SessionView, task: TaskRecord, state: TaskState): Row {
     const { spec, attempts, startedAt, finish, usage } = task;
-    const end = state === "running" ? view.now : finish?.at;
+    const end = isUnderWay(state) ? view.now : finish?.at;
     const { step, activity } = state === "running" ? this.#atWork(view, task) : atRest(view, task, state);
-    const allowed = (spec.retries ?? 0) + 1;
+    const allowed = spec.untilPass ? 0 : (spec.retries ?? 0) + 1;
     return {
       group: groupOf(state),
       id: oneLine(spec.id),
@@ -62,8 +62,10 @@ export class Rows {
   }
 }
 
-function atRest({ state: { tasks } }: SessionView, { spec, finish }: TaskRecord, state: TaskState): Doing {
-  if (state !== "pending") return { step: state, activity: finish?.reason ?? finish?.diffstat ?? "" };
+function atRest(view: SessionView, task: TaskRecord, state: TaskState): Doing {
+  const [{ tasks }, { spec, finish }] = [view.state, task];
+  if (state !== "pending")
+    return { step: state, activity: view.holdupOf(task)?.reason ?? finish?.reason ?? finish?.diffstat ?? "" };
   const unmet = (spec.needs ?? []).filter((id) => !tasks.get(id)?.finish).slice(0, MAX_NAMED_NEEDS);
   return { step: state, activity: unmet.length > 0 ? `needs ${unmet.join(", ")}` : "" };
 }

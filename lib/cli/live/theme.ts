@@ -4,7 +4,7 @@ export type Tone = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
 const UNICODE = {
   spinner: "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏",
-  waiting: "·",
+  pending: "·",
   completed: "✓",
   unfinished: "✗",
   left: "━",
@@ -14,7 +14,7 @@ const UNICODE = {
 
 const ASCII: typeof UNICODE = {
   spinner: "|/-\\",
-  waiting: ".",
+  pending: ".",
   completed: "+",
   unfinished: "x",
   left: "#",

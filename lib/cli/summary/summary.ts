@@ -4,7 +4,7 @@ import type { SessionStatus, TaskStatus } from "../../inspect/status";
 import { LOGS } from "../../journal/store/locations";
 import { describeWayForward } from "../../operations/way-forward";
 import { readHead, sizeOf, stderrLogOf } from "../../session/logs";
-import type { SessionView } from "../../session/view";
+import { isUnderWay, type SessionView } from "../../session/view";
 import { describeRemains, describeSurvivors } from "../messages";
 import { oneLine, plural, table } from "../plain-text";
 import { describeUsage } from "./agent";
@@ -34,7 +34,7 @@ export function describeTally(tasks: Pick<TaskStatus, "state">[]): string {
 
 function describeEffort({ attempts, startedAt, finishedAt, state, step, usage }: TaskStatus, now: number): string {
   if (startedAt === null) return "";
-  const end = finishedAt === null ? (state === "running" ? now : undefined) : Date.parse(finishedAt);
+  const end = finishedAt === null ? (isUnderWay(state) ? now : undefined) : Date.parse(finishedAt);
   const time = end === undefined ? "" : `, ${formatDuration(end - Date.parse(startedAt))}`;
   return `${plural(attempts, "attempt")}${time}${describeUsage(usage, ", ")}${state === "running" && step ? `, in ${step}` : ""}`;
 }
@@ -59,7 +59,7 @@ function logsWorthReading(log: string): string[] {
 }
 
 function wayForward(view: SessionView, { tasks, running }: SessionStatus): string[] {
-  if (running || tasks.every(({ state }) => state === "completed" || state === "running")) return [];
+  if (running || tasks.every(({ state }) => state === "completed" || isUnderWay(state))) return [];
   const line = describeWayForward(view, { cwd: process.cwd(), variables: process.env });
   return line ? [line] : [];
 }

@@ -1,3 +1,4 @@
+import { OmaError } from "../../errors";
 import type { JobSettings, TaskSpec } from "../../journal/task-spec";
 import type { Command } from "../../process/command";
 import type { Session } from "../../session/session";
@@ -59,16 +60,11 @@ export async function runJob(session: Session, job: Job, options: EngineOptions 
   return verdicts;
 }
 
-/** Agents and worktrees are loaded only for jobs that have them. */
+/** Worktrees are loaded only for jobs that have them. */
 async function createContext(session: Session, specs: TaskSpec[], options: EngineOptions): Promise<TaskContext> {
   const { wiring, historyOf, variables, createRemotePerformer } = options;
-  const agents = specs.some((spec) => spec.run === undefined) ? await import("../agent/agent-worker") : undefined;
+  const createLocalPerformer = await loadLocalPerformers(session, specs, wiring);
   const worktrees = specs.some((spec) => spec.isolated) ? await import("../git/worktree") : undefined;
-  const setups = new WorkspaceSetups();
-  const createWorker = (spec: TaskSpec): Worker =>
-    spec.run === undefined && agents
-      ? new agents.AgentWorker(session, spec)
-      : new CommandWorker(spec.run ?? [], wiring);
   return {
     session,
     scope: session.scope.child(),
@@ -76,9 +72,25 @@ async function createContext(session: Session, specs: TaskSpec[], options: Engin
     variables,
     createWorkplace: (spec, scope) =>
       spec.isolated && worktrees ? new worktrees.TaskWorktree(session, spec, scope) : inPlace(spec.workspace),
-    createPerformer: (spec, workplace) =>
-      spec.runner !== undefined && createRemotePerformer
-        ? createRemotePerformer(spec, workplace)
-        : new LocalPerformer({ session, spec, workplace, setups, worker: createWorker(spec) }),
+    createPerformer: (spec, workplace) => {
+      const create = spec.runner === undefined ? createLocalPerformer : createRemotePerformer;
+      if (!create) throw new OmaError(`this operation cannot use the runner ${spec.runner}`);
+      return create(spec, workplace);
+    },
   };
+}
+
+/** Agents are loaded only for jobs that have them. */
+export async function loadLocalPerformers(
+  session: Session,
+  specs: TaskSpec[],
+  wiring?: Wiring,
+): Promise<TaskContext["createPerformer"]> {
+  const agents = specs.some((spec) => spec.run === undefined) ? await import("../agent/agent-worker") : undefined;
+  const setups = new WorkspaceSetups();
+  const createWorker = (spec: TaskSpec): Worker =>
+    spec.run === undefined && agents
+      ? new agents.AgentWorker(session, spec)
+      : new CommandWorker(spec.run ?? [], wiring);
+  return (spec, workplace) => new LocalPerformer({ session, spec, workplace, setups, worker: createWorker(spec) });
 }

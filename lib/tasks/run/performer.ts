@@ -15,6 +15,8 @@ export interface Performer {
   /** Why the next attempt would not be admitted, so that no worktree, setup or back-off is spent on it. */
   foreseeRefusal(): Stop | undefined;
   perform(attempt: Attempt, lastFailure?: Failure): Promise<Verdict>;
+  /** Called once no attempt will follow, before the work is committed. It never throws. */
+  finish?(): Promise<void>;
 }
 
 interface LocalParts extends Pick<Attempt, "session" | "spec"> {
@@ -27,17 +29,21 @@ interface LocalParts extends Pick<Attempt, "session" | "spec"> {
 export class LocalPerformer implements Performer {
   readonly #parts: LocalParts;
   readonly #stalls: StallWatch;
-  /** An earlier command's work succeeded, so the first attempt has only the checks left to do. */
-  #isWorkDone: boolean;
+  #isFirstAttempt = true;
 
   constructor(parts: LocalParts) {
     this.#parts = parts;
     this.#stalls = new StallWatch(parts.spec);
-    this.#isWorkDone = parts.session.state.tasks.get(parts.spec.id)?.worked !== undefined;
   }
 
   get answer(): string | undefined {
     return this.#parts.worker.answer;
+  }
+
+  /** An earlier command's work succeeded, so only the checks are left to do. */
+  get #isWorkDone(): boolean {
+    const { session, spec } = this.#parts;
+    return this.#isFirstAttempt && session.state.tasks.get(spec.id)?.worked !== undefined;
   }
 
   foreseeRefusal(): Stop | undefined {
@@ -46,13 +52,14 @@ export class LocalPerformer implements Performer {
 
   async perform(attempt: Attempt, lastFailure?: Failure): Promise<Verdict> {
     const { spec, workplace, setups } = this.#parts;
+    await workplace.beforeAttempt?.();
     const setup = spec.setup === undefined ? COMPLETED : await workplace.besideWork(() => setups.ensure(attempt));
     if (setup.outcome !== "completed") return { ...setup, cause: setup.cause === "exit" ? "setup" : setup.cause };
 
     const work = this.#isWorkDone
       ? COMPLETED
       : await this.#stalls.around(attempt, () => this.#work(attempt, lastFailure));
-    this.#isWorkDone = false;
+    this.#isFirstAttempt = false;
     return this.#stalls.judge(await this.#check(attempt, work));
   }
 

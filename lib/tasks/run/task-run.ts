@@ -33,10 +33,13 @@ export async function runTask(context: TaskContext, spec: TaskSpec): Promise<Ver
     if (refusal) return stopped(refusal, "(before it started)");
     const prepared = await workplace.prepare();
     if (prepared.outcome !== "completed") return prepared;
-    const task = { session, spec, scope, cwd: workplace.cwd, variables: context.variables?.lend(spec) };
+    const variables = { ...workplace.variables, ...context.variables?.lend(spec) };
+    const task = { session, spec, scope, cwd: workplace.cwd, variables };
     return runAttempts(performer, task, context.historyOf?.(spec));
   };
-  const verdict = await workplace.conclude(await work().catch(failedBy)).catch(failedBy);
+  const attempted = await work().catch(failedBy);
+  await performer?.finish?.();
+  const verdict = await workplace.conclude(attempted).catch(failedBy);
   context.variables?.takeBack(spec);
   unbind();
   scope.dispose();
