@@ -20,12 +20,18 @@ const container = v.strictObject({
   network: key(name, "The network to join, such as none or host."),
 });
 
+const srunOption = v.pipe(
+  text,
+  v.regex(/^-/, "expected an option with its value, such as --qos=high"),
+  v.regex(/^(?!-M|--cluster|--jobid)/, "would put the job where oma cannot find it again"),
+);
+
 const slurm = v.strictObject({
   partition: key(name, "Default the cluster's."),
   account: key(name, "The account to charge."),
   cpus: key(positiveCount, "CPUs for each task."),
   memory_mb,
-  options: key(v.array(text), "More options for srun, such as --gres=gpu:1."),
+  options: key(v.array(srunOption), "More options for srun, such as --gres=gpu:1."),
 });
 
 const kubernetes = v.strictObject({

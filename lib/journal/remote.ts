@@ -2,13 +2,15 @@
 import * as v from "valibot";
 import { type EventIn, event, maybe, number, SKIPPABLE, text, texts } from "./shapes";
 
-export const ENGINES = ["container", "ssh", "slurm", "kubernetes"] as const;
+/** Without a leading dash, which the engine's client would take for an option. */
+const name = v.pipe(text, v.regex(/^[^-]/));
 
 /** Where a job is, fixed at its start, so that another shell or a changed config still finds it. It holds no secret. */
 const address = v.object({
-  engine: v.picklist(ENGINES),
-  /** The engine's client, with the options that choose a host, context or namespace. */
-  client: texts,
+  engine: v.picklist(["docker", "podman", "ssh", "slurm", "kubernetes"]),
+  host: maybe(name),
+  context: maybe(name),
+  namespace: maybe(name),
   /** The variables that choose where the client connects. One that is absent was not set. */
   variables: v.record(text, text),
   /** Folders that go before the host's own PATH. */
