@@ -1,29 +1,35 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { errorCode, errorMessage, OmaError } from "../errors";
+import { isSameFile, upwardFrom } from "./paths";
+import { repositoryAt } from "./repository";
+import { type Trust, trustFrom } from "./trust";
 
 export interface Project {
   /** Absent outside any project. */
   root?: string;
   configFiles: string[];
+  /** An `.agents` folder whose config was passed over, because it is another user's. */
+  distrusted?: string;
 }
 
 /** Generous, because a config that is not found is a deadline that is lost. Notepad adds the `.txt`. */
 const MAIN_CONFIG = /^oma[-_.]?config\.(ya?ml|json)(\.txt)?$/i;
 const LOCAL_CONFIG = /^oma[-_.]?config[-_.]local\.(ya?ml|json)(\.txt)?$/i;
 
-/** The nearest folder with the config, else with `.git` or `.agents`. A linked worktree uses its main checkout's. */
+/** The nearest folder with the config, else with a repository or `.agents`. A linked worktree uses its main checkout's. */
 export function findProject(cwd: string, explicitRoot?: string): Project {
   if (explicitRoot !== undefined) {
-    const root = requireFolder(resolve(cwd, explicitRoot), "--project-root");
+    const root = realpathSync(requireFolder(resolve(cwd, explicitRoot), "--project-root"));
     return { root, configFiles: configFilesIn(root) };
   }
-  const found = searchUpward(cwd);
-  const inMainCheckout = mapToMainCheckout(cwd);
+  const trust = trustFrom(cwd);
+  const found = searchUpward(cwd, trust);
+  const inMainCheckout = mapToMainCheckout(cwd, trust);
   if (inMainCheckout === undefined) return found;
-  const main = searchUpward(inMainCheckout);
+  const main = searchUpward(inMainCheckout, trustFrom(inMainCheckout));
   // A config that only the worktree's branch has must still count.
-  return main.configFiles.length > 0 ? main : { root: main.root, configFiles: found.configFiles };
+  return main.configFiles.length > 0 ? main : { ...found, root: main.root };
 }
 
 export function requireFolder(path: string, source: string): string {
@@ -31,25 +37,38 @@ export function requireFolder(path: string, source: string): string {
   throw new OmaError(`${source}: no such folder: ${path}`);
 }
 
-function upwardFrom(folder: string): string[] {
-  return dirname(folder) === folder ? [folder] : [folder, ...upwardFrom(dirname(folder))];
+/** The counterpart of a folder in a linked worktree. A bare repository has no main checkout. */
+export function mapToMainCheckout(cwd: string, trust: Trust): string | undefined {
+  for (const folder of upwardFrom(cwd)) {
+    const repository = repositoryAt(folder, trust);
+    if (!repository) continue;
+    const { gitFolder, commonFolder } = repository;
+    if (gitFolder === join(folder, ".git")) return undefined;
+    const isSubmodule = isSameFile(gitFolder, commonFolder);
+    if (isSubmodule) continue;
+    return basename(commonFolder) === ".git" ? join(dirname(commonFolder), relative(folder, cwd)) : undefined;
+  }
+  return undefined;
 }
 
-function searchUpward(start: string): Project {
+function searchUpward(start: string, trust: Trust): Project {
   let marked: string | undefined;
+  let distrusted: string | undefined;
   for (const folder of upwardFrom(start)) {
-    const hasAgents = existsSync(join(folder, ".agents"));
-    const configFiles = hasAgents ? configFilesIn(folder) : [];
-    if (configFiles.length > 0) return { root: folder, configFiles: withMainConfig(folder, configFiles) };
-    if (!marked && (hasAgents || existsSync(join(folder, ".git")))) marked = folder;
+    const agents = join(folder, ".agents");
+    const hasAgents = trust(agents);
+    if (!hasAgents && existsSync(join(agents, "oma-config.yaml"))) distrusted ??= agents;
+    const files = hasAgents ? configFilesIn(folder) : [];
+    if (files.length > 0) return { root: folder, configFiles: withMainConfig(folder, files, trust), distrusted };
+    if (!marked && (hasAgents || repositoryAt(folder, trust))) marked = folder;
   }
-  return { root: marked, configFiles: [] };
+  return { root: marked, configFiles: [], distrusted };
 }
 
 /** A local file overlays a config and does not replace it, even if that config is further up. */
-function withMainConfig(folder: string, files: string[]): string[] {
+function withMainConfig(folder: string, files: string[], trust: Trust): string[] {
   const isComplete = MAIN_CONFIG.test(basename(files[0] ?? "")) || dirname(folder) === folder;
-  return isComplete ? files : [...searchUpward(dirname(folder)).configFiles, ...files];
+  return isComplete ? files : [...searchUpward(dirname(folder), trust).configFiles, ...files];
 }
 
 function configFilesIn(root: string): string[] {
@@ -66,18 +85,4 @@ function configFilesIn(root: string): string[] {
     if (matches.length > 1) throw new OmaError(`${folder}: holds both ${matches.join(" and ")}; keep one`);
     return matches.map((name) => join(folder, name));
   });
-}
-
-function mapToMainCheckout(cwd: string): string | undefined {
-  for (const folder of upwardFrom(cwd)) {
-    const dotGit = join(folder, ".git");
-    if (!existsSync(dotGit)) continue;
-    if (statSync(dotGit).isDirectory()) return undefined;
-    // A submodule has such a file too, but no `commondir`.
-    const gitDir = resolve(folder, readFileSync(dotGit, "utf8").replace("gitdir:", "").trim());
-    if (!existsSync(join(gitDir, "commondir"))) continue;
-    const common = resolve(gitDir, readFileSync(join(gitDir, "commondir"), "utf8").trim());
-    return basename(common) === ".git" ? join(dirname(common), relative(folder, cwd)) : undefined;
-  }
-  return undefined;
 }

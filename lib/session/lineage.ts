@@ -2,7 +2,8 @@ import { basename, dirname } from "node:path";
 import { LIMITS } from "../config/limits";
 import { parseInstant } from "../config/time";
 import { errorCode, OmaError } from "../errors";
-import { isReadOnlyError, Journal } from "../journal/journal";
+import { Journal } from "../journal/journal";
+import { isReadOnlyError } from "../journal/store/folders";
 import type { Variables } from "../process/environment";
 
 /** What an enclosing oma, or `oma agent env`, has handed down. */

@@ -1,10 +1,13 @@
 // Which folder a session gets.
-import { existsSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import type { CallSite } from "../config/call-site";
-import { isReadOnlyError, Journal } from "../journal/journal";
+import { Journal } from "../journal/journal";
 import { randomId } from "../journal/names";
-import { createFolder, createTemporaryStore, storeOf, userStore } from "../journal/store/locations";
+import { isReadOnlyError } from "../journal/store/folders";
+import { type Layout, layoutOf, withoutGit } from "../journal/store/layout";
+import { isLink, restoreLink } from "../journal/store/link";
+import { createTemporaryStore, lookForSession, userStore } from "../journal/store/locations";
+import { createStore } from "../journal/store/settle";
 import type { Ancestors } from "./lineage";
 
 export interface Placement {
@@ -17,30 +20,53 @@ export interface Placement {
 }
 
 /** Opens the session's journal, and makes it if it is new. */
-export function openJournal(
-  { site, id, folder: found, isDisposable, isNested }: Placement,
-  ancestors: Ancestors,
-): Journal {
-  const store = isDisposable ? userStore(site.variables) : storeOf(site);
-  const folder = ancestors.takeJoinable(id) ?? found ?? join(store, id);
+export function openJournal(placement: Placement, ancestors: Ancestors): Journal {
+  const { site, id, folder, isDisposable, isNested } = placement;
+  if (isDisposable) return createInAnyUserStore(placement);
+  const found = ancestors.takeJoinable(id) ?? folder ?? lookForSession(site, id);
   try {
-    if (createFolder(folder)) hideFromGit(dirname(folder));
-    return new Journal(folder, "create");
+    return found === undefined ? createLasting(placement) : new Journal(found, "create");
   } catch (error) {
-    // Only where no stored budget is lost by it: a nested command has inherited its own.
-    if (!isDisposable && !(isNested && isReadOnlyError(error))) throw error;
-    ancestors.add(folder);
-    const ownId = existsSync(folder) ? `${id}-${randomId(6)}` : id;
-    return new Journal(join(createTemporaryStore(), ownId), "create");
+    // Only a nested command may go on elsewhere: it has inherited its budget, and the session above it still binds it.
+    if (!isNested || !isReadOnlyError(error)) throw error;
+    ancestors.add(found);
+    return createIn(createTemporaryStore(), found === undefined ? id : `${id}-${randomId(6)}`);
   }
 }
 
-function hideFromGit(store: string): void {
-  const path = join(store, ".gitignore");
+function createLasting(placement: Placement): Journal {
+  const { project, variables } = placement.site;
+  if (project.root === undefined) return createIn(userStore(variables), placement.id);
+  const layout = layoutOf(project.root);
   try {
-    // An empty one is what a full disk has left.
-    if (!statSync(path, { throwIfNoEntry: false })?.size) writeFileSync(path, "*\n");
-  } catch {
-    // Whatever the cause, the journal meets it next, and names it.
+    return createInProject(layout, placement.id);
+  } catch (error) {
+    if (!layout.repository || !isReadOnlyError(error)) throw error;
   }
+  // Sandboxes such as Codex's keep `.git` read-only. The first command outside moves the session from the work tree.
+  try {
+    if (!isLink(layout.documented)) return createInProject(withoutGit(layout), placement.id);
+  } catch (error) {
+    if (!isReadOnlyError(error)) throw error;
+  }
+  return createInAnyUserStore(placement);
+}
+
+function createInProject(layout: Layout, id: string): Journal {
+  createStore(layout);
+  const journal = createIn(layout.store, id);
+  restoreLink(layout);
+  return journal;
+}
+
+function createInAnyUserStore({ site, id }: Placement): Journal {
+  try {
+    return createIn(userStore(site.variables), id);
+  } catch {
+    return createIn(createTemporaryStore(), id);
+  }
+}
+
+function createIn(store: string, id: string): Journal {
+  return new Journal(join(store, id), "create");
 }

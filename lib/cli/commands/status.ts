@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { formatDuration } from "../../config/time";
 import { EXIT, errorMessage, OmaError } from "../../errors";
 import { goesBy, type SessionStatus, sessionStatus } from "../../inspect/status";
-import { sessionFoldersIn, storeOf } from "../../journal/store/locations";
+import { sessionsOf, storeOf } from "../../journal/store/locations";
 import { viewSession } from "../../session/view";
 import { folderOfSession, onRun, siteOf } from "../command";
 import { addReportOptions, type ReportFlags } from "../options";
@@ -77,15 +77,15 @@ function readSessions(folders: string[]): SessionStatus[] {
 }
 
 function latestSessionFolder(flags: ReportFlags): string {
-  const store = storeOf(siteOf(flags));
-  const sessions = readSessions(sessionFoldersIn(store));
+  const site = siteOf(flags);
+  const sessions = readSessions(sessionsOf(site));
   const latest = sessions.findLast(({ running }) => running) ?? sessions.at(-1);
-  if (!latest) throw new OmaError(`no session to watch in ${store}`);
+  if (!latest) throw new OmaError(`no session to watch in ${storeOf(site)}`);
   return latest.folder;
 }
 
 function listSessions(flags: ReportFlags): number {
-  const folders = sessionFoldersIn(storeOf(siteOf(flags)));
+  const folders = sessionsOf(siteOf(flags));
   const sessions = readSessions(folders);
   if (flags.json) printJson({ sessions });
   else if (sessions.length > 0)

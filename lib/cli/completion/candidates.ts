@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import type { Command, Option } from "commander";
 import { locateSite } from "../../config/call-site";
 import { faultInName } from "../../journal/names";
-import { sessionFoldersIn, storeOf } from "../../journal/store/locations";
+import { sessionsOf } from "../../journal/store/locations";
 import { BUILT_IN_VENDORS } from "../../vendors/registry";
 
 export interface Candidate {
@@ -73,7 +73,7 @@ function valueFlag(command: Command, word: string): Option | undefined {
 function knownValues(name: string, { projectRoot }: Position): string[] {
   if (name === "vendor" || name === "fallback-vendors") return BUILT_IN_VENDORS.map((vendor) => vendor.name);
   if (name !== "session" && name !== "session-id") return [];
-  const folders = sessionFoldersIn(storeOf(locateSite(process.cwd(), process.env, projectRoot)));
+  const folders = sessionsOf(locateSite(process.cwd(), process.env, projectRoot));
   // Bash puts a candidate on the command line unquoted, and anything may have made a folder here.
   return folders.map((folder) => basename(folder)).filter((id) => !faultInName(id));
 }

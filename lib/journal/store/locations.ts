@@ -1,90 +1,96 @@
-import { existsSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
+// Where sessions are found. The rest of oma uses the store through this file.
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
 import type { CallSite } from "../../config/call-site";
-import { errorCode, OmaError } from "../../errors";
-import type { Variables } from "../../process/environment";
+import { isWithin, upwardFrom } from "../../config/paths";
+import { mapToMainCheckout } from "../../config/project";
+import { trustFrom } from "../../config/trust";
+import { OmaError } from "../../errors";
 import { checkName } from "../names";
+import { readOrigin } from "./first-record";
+import { holdsSession, sessionFoldersIn } from "./folders";
+import { type Layout, layoutOf } from "./layout";
+import { restoreLink } from "./link";
+import { settleStore } from "./settle";
+import { userStore, userStores } from "./user-stores";
 
-export const JOURNAL = "journal.jsonl";
-export const LOGS = "logs";
-export const PRIVATE_FOLDER = { recursive: true, mode: 0o700 } as const;
-export const PRIVATE_FILE = 0o600;
+export { createFolder, holdsSession, JOURNAL, LOGS, PRIVATE_FILE, PRIVATE_FOLDER, sessionFoldersIn } from "./folders";
+export { createTemporaryStore, userStateFolder, userStateFolders, userStore } from "./user-stores";
 
-/** Loaded late: most commands never need it. */
-const os = (): typeof import("node:os") => process.getBuiltinModule("node:os");
-
-/** With its parents. False if it was there already. */
-export function createFolder(path: string): boolean {
-  try {
-    return mkdirSync(path, PRIVATE_FOLDER) !== undefined;
-  } catch (error) {
-    if (errorCode(error) !== "ENOENT" || dirname(path) === path) throw error;
-    // A recursive mkdir reports a read-only disk as ENOENT. One level at a time gives the true cause.
-    createFolder(dirname(path));
-    mkdirSync(path, PRIVATE_FOLDER.mode);
-    return true;
-  }
-}
-
-export function userStateFolder({ XDG_STATE_HOME, LOCALAPPDATA, HOME }: Variables): string {
-  if (XDG_STATE_HOME && isAbsolute(XDG_STATE_HOME)) return join(XDG_STATE_HOME, "oma");
-  if (process.platform === "win32") return join(LOCALAPPDATA || join(os().homedir(), "AppData", "Local"), "oma");
-  const home = HOME || os().homedir();
-  return join(home, process.platform === "darwin" ? "Library/Application Support" : ".local/state", "oma");
-}
-
-export function userStore(variables: Variables): string {
-  return join(userStateFolder(variables), "executions");
-}
-
-/** The folder that holds a project's sessions. */
+/** The folder in which a project's new sessions are stored. */
 export function storeOf({ project: { root }, variables }: CallSite): string {
-  return root === undefined ? userStore(variables) : join(root, ".agents", "state", "executions");
+  return root === undefined ? userStore(variables) : layoutOf(root).store;
 }
 
-function temporaryStorePath(): string {
-  return join(os().tmpdir(), `oma-${process.getuid?.() ?? "state"}`);
+/** The project's store, and the user's, which all projects share. */
+export function allStores({ project: { root }, variables }: CallSite): string[] {
+  if (root === undefined) return userStores(variables);
+  const layout = layoutOf(root);
+  settleStore(layout);
+  return [layout.store, ...userStores(variables)];
 }
 
-function isOwnFolder(path: string): boolean {
-  const stats = lstatSync(path, { throwIfNoEntry: false });
-  return stats?.isDirectory() === true && stats.uid === (process.getuid?.() ?? stats.uid);
+/** The project's own sessions; outside any project, the user's. */
+export function sessionsOf({ project: { root }, variables }: CallSite): string[] {
+  if (root === undefined) return userStores(variables).flatMap(sessionFoldersIn);
+  const layout = layoutOf(root);
+  const unmoved = settleStore(layout);
+  return [...sessionFoldersIn(layout.store), ...unmoved];
 }
 
-/** For when the usual store is read-only. */
-export function createTemporaryStore(): string {
-  const path = temporaryStorePath();
-  createFolder(path);
-  if (!isOwnFolder(path)) throw new OmaError(`${path} belongs to another user`);
-  return path;
+/** Looks wherever a command in this folder could have stored the session, so that its name never gets a fresh budget. */
+export function lookForSession(site: CallSite, id: string): string | undefined {
+  checkName(id, "session id");
+  for (const layout of layoutsAround(site)) {
+    const folder = lookInProject(layout, id, layout.root === site.project.root);
+    if (folder) return folder;
+  }
+  return lookInUserStores(site, id).find((folder) => wasOpenedAround(site, folder));
 }
 
-/** Every store in which this project's commands may have left something. */
-export function allStores(site: CallSite): string[] {
-  const temporary = [temporaryStorePath()].filter(isOwnFolder);
-  return [...new Set([storeOf(site), userStore(site.variables), ...temporary])];
+/** For a session that has to exist. That may also be one that the user opened elsewhere, outside any project. */
+export function findSessionFolder(site: CallSite, id: string): string {
+  const folder = lookForSession(site, id) ?? lookInUserStores(site, id)[0];
+  if (!folder) throw new OmaError(`no session "${id}" in ${storeOf(site)}; "oma agent status" lists them`);
+  return folder;
 }
 
-export function holdsSession(folder: string): boolean {
-  return existsSync(join(folder, JOURNAL));
+/** For the end of a command, whose tasks may have cleaned the work tree. */
+export function restoreDocumentedPath({ project: { root } }: CallSite): void {
+  if (root !== undefined) restoreLink(layoutOf(root));
 }
 
-export function sessionFoldersIn(store: string): string[] {
-  if (!existsSync(store)) return [];
-  return readdirSync(store)
-    .map((name) => join(store, name))
+/** The project, and then each folder that may have been the project before a config or a repository came or went. */
+function layoutsAround({ cwd, project: { root } }: CallSite): Layout[] {
+  const here = mapToMainCheckout(cwd, trustFrom(cwd)) ?? cwd;
+  const start = root === undefined || isWithin(root, here) ? here : root;
+  const trust = trustFrom(start);
+  const others = upwardFrom(start)
+    .filter((folder) => folder !== root)
+    .map((folder) => layoutOf(folder, trust))
+    .filter(
+      ({ root, repository }) => trust(join(root, ".agents")) || (repository && !existsSync(join(root, ".agents"))),
+    );
+  return root === undefined ? others : [layoutOf(root), ...others];
+}
+
+function lookInProject(layout: Layout, id: string, isOwn: boolean): string | undefined {
+  const stored = join(layout.store, id);
+  if (!isOwn && !existsSync(stored) && !existsSync(join(layout.documented, id))) return undefined;
+  const unmoved = settleStore(layout).find((folder) => basename(folder) === id);
+  return holdsSession(stored) ? stored : unmoved;
+}
+
+/** A store that cannot even be seen, as under another user's HOME, cannot have been written either. */
+function lookInUserStores({ variables }: CallSite, id: string): string[] {
+  return userStores(variables)
+    .filter((store) => existsSync(store))
+    .map((store) => join(store, id))
     .filter(holdsSession);
 }
 
-export function lookForSession(site: CallSite, id: string): string | undefined {
-  checkName(id, "session id");
-  return allStores(site)
-    .map((store) => join(store, id))
-    .find(holdsSession);
-}
-
-export function findSessionFolder(site: CallSite, id: string): string {
-  const folder = lookForSession(site, id);
-  if (!folder) throw new OmaError(`no session "${id}" in ${storeOf(site)}; "oma agent status" lists them`);
-  return folder;
+/** A project does not join a session of the same name that the user opened in some unrelated folder. */
+function wasOpenedAround({ project: { root } }: CallSite, folder: string): boolean {
+  const origin = readOrigin(folder)?.root;
+  return root === undefined || origin === undefined || isWithin(origin, root) || isWithin(root, origin);
 }

@@ -5,6 +5,7 @@ import { dirname, isAbsolute, join, relative } from "node:path";
 import type { CallSite } from "../../config/call-site";
 import { findProject } from "../../config/project";
 import type { SessionState } from "../../journal/state";
+import { layoutOf } from "../../journal/store/layout";
 import { JOURNAL, storeOf } from "../../journal/store/locations";
 
 /** True if `path` is below `base`, and no symbolic link lies on the way from one to the other. */
@@ -15,7 +16,9 @@ export function liesWithin(base: string, path: string): boolean {
 }
 
 export function isBehindLink(site: CallSite, folder: string): boolean {
-  return !liesWithin(ownRootOf(site, folder) ?? dirname(folder), join(folder, JOURNAL));
+  const root = ownRootOf(site, folder);
+  const base = root === undefined ? dirname(folder) : (layoutOf(root).repository?.commonFolder ?? root);
+  return !liesWithin(base, join(folder, JOURNAL));
 }
 
 /** The user's and the temporary store are shared by all projects, so there the journal must say whose it is. */
