@@ -1,10 +1,11 @@
 import * as v from "valibot";
 import { OmaError } from "../errors";
 import type { Config } from "./config";
+import { runnersSchema } from "./runners";
 import { refuseStrayLimits } from "./stray-limits";
 import { parseInstant } from "./time";
 import { UserFile } from "./user-file";
-import { amount, argv, count, key, positiveSeconds, seconds, text } from "./values";
+import { amount, argv, command, count, key, positiveSeconds, seconds, text } from "./values";
 import { entriesOf } from "./yaml";
 
 const execution = v.strictObject({
@@ -23,6 +24,8 @@ const quotaCap = v.strictObject({
   interrupt: key(v.boolean(), "Token and cost caps also stop running agents."),
 });
 
+const on_finish = key(command, "Runs when a job ends, for a few seconds at most, with the summary as JSON on stdin.");
+
 /** Whatever has another shape is another tool's. The schema then only tells editors what oma reads. */
 function ifOurs(schema: v.GenericSchema): v.GenericSchema<unknown> {
   return v.union([v.unknown(), schema]);
@@ -33,23 +36,28 @@ function byName(entries: v.ObjectEntries): v.GenericSchema<unknown> {
 }
 
 const model = key(ifOurs(text), "Its provider, as in openai/gpt-5.5, picks the vendor.");
-const command = key(ifOurs(argv), 'A program and its arguments. The prompt goes to stdin, or replaces "{prompt}".');
+const vendorCommand = key(
+  ifOurs(argv),
+  'A program and its arguments. The prompt goes to stdin, or replaces "{prompt}".',
+);
 
 /** Loose outside `session`, because other tools keep their settings in the same file. */
 export const configSchema = v.object({
   default_cli: key(v.nullable(v.string()), "The vendor to use when nothing else picks one. Default claude."),
-  session: v.optional(v.strictObject({ execution: v.optional(execution), quota_cap: v.optional(quotaCap) })),
+  session: v.optional(v.strictObject({ execution: v.optional(execution), quota_cap: v.optional(quotaCap), on_finish })),
   agents: key(byName({ model }), "Settings by agent."),
-  vendors: key(byName({ command }), "Agent CLIs of your own, or another way to start a built-in one."),
+  vendors: key(byName({ command: vendorCommand }), "Agent CLIs of your own, or another way to start a built-in one."),
+  runners: key(runnersSchema, "Where tasks can run, by name."),
 });
 
 export function overlayConfig(base: Config, path: string): Config {
   const file = new UserFile(path);
-  const { default_cli, session, agents, vendors } = file.validate(configSchema);
+  const { default_cli, session, agents, vendors, runners } = file.validate(configSchema);
   refuseStrayLimits(file);
   const { execution = {}, quota_cap: cap = {} } = session ?? {};
   return {
     files: base.files,
+    onFinish: session?.on_finish ?? base.onFinish,
     defaultCli: default_cli || base.defaultCli,
     timeoutSeconds: execution.timeout_seconds ?? base.timeoutSeconds,
     deadline: execution.deadline === undefined ? base.deadline : readDeadline(file, execution.deadline),
@@ -67,6 +75,7 @@ export function overlayConfig(base: Config, path: string): Config {
     },
     agentModels: { ...base.agentModels, ...fieldOfEach(agents, "model", text) },
     vendorCommands: { ...base.vendorCommands, ...fieldOfEach(vendors, "command", argv) },
+    runners: { ...base.runners, ...runners },
   };
 }
 

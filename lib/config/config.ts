@@ -1,3 +1,5 @@
+import type { RunnerConfig } from "./runners";
+
 export interface QuotaCap {
   spawnCount?: number;
   tokens?: number;
@@ -16,6 +18,8 @@ export interface Config {
   reserveSeconds?: number;
   spare: string[];
   quotaCap: QuotaCap;
+  onFinish?: string | string[];
   agentModels: Record<string, string>;
   vendorCommands: Record<string, string[]>;
+  runners: Record<string, RunnerConfig>;
 }
