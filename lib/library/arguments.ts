@@ -1,114 +1,118 @@
 // Callers in plain JavaScript have no compiler, and a misspelt option would be a lost limit.
-import { resolve } from "node:path";
-import type { Config } from "../config/config";
-import { LIMITS } from "../config/limits";
-import { requireFolder } from "../config/project";
-import { didYouMean } from "../config/spelling";
-import { checkSeconds, parseInstant } from "../config/time";
+import * as v from "valibot";
+import { parseInstant } from "../config/time";
+import { describeKeys, validate } from "../config/validate";
+import { amount, command, count, positiveSeconds, seconds, text } from "../config/values";
 import { OmaError } from "../errors";
-import { checkName } from "../journal/names";
-import type { TaskSpec } from "../journal/task-spec";
-import type { Command } from "../process/command";
 import type { Budget } from "../session/open";
-import { baseSpec } from "../tasks/input/spec";
-import type { RunOptions, SessionOptions } from "./types";
+import { jobSchema, landSchema, taskOptions, taskSchema } from "../tasks/input/task-schema";
 
-/** What an option must be, in words and as a test. */
-type Rule = [expected: string, holds: (value: unknown) => boolean];
+const maybe = v.optional;
+const signal = maybe(v.instance(AbortSignal, "expected an AbortSignal"));
+const { env, verify, retries, permissions, vendor, on_conflict } = taskOptions;
 
-const isText = (value: unknown): value is string => typeof value === "string" && !value.includes("\0");
-const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
-/** A Date or an AbortSignal in place of the options has no keys, and would pass for no limit. */
-const isPlainObject = (value: unknown): boolean => Object.prototype.toString.call(value) === "[object Object]";
+const sessionOptions = v.strictObject({
+  id: maybe(text),
+  timeout_seconds: maybe(positiveSeconds),
+  deadline: maybe(v.union([v.instance(Date), text], "expected a Date, or ISO 8601 text")),
+  grace_seconds: maybe(seconds),
+  max_cost: maybe(amount),
+  max_tokens: maybe(count),
+  project_root: maybe(text),
+});
 
-const TEXT: Rule = ["text", isText];
-const SECONDS: Rule = ["a number of seconds", (value) => typeof value === "number"];
-const COMMAND: Rule = [
-  "a shell command, or a list of a program and its arguments, without NUL characters",
-  (value) => (Array.isArray(value) ? value.length > 0 && value.every(isText) : isText(value) && value.trim() !== ""),
-];
+const LIMIT_KEYS = [
+  "until_pass",
+  "backoff_seconds",
+  "timeout_seconds",
+  "attempt_timeout_seconds",
+  "verify_timeout_seconds",
+  "idle_timeout_seconds",
+  "max_memory_mb",
+  "max_log_mb",
+] as const;
 
-const SESSION_RULES: Record<keyof SessionOptions, Rule> = {
-  id: TEXT,
-  timeoutSeconds: SECONDS,
-  deadline: ["a Date, or ISO 8601 text", (value) => isText(value) || value instanceof Date],
-  graceSeconds: SECONDS,
-  projectRoot: TEXT,
+export const SCHEMAS = {
+  command,
+  run: v.strictObject({
+    ...v.pick(taskSchema, LIMIT_KEYS).entries,
+    id: maybe(text),
+    cwd: maybe(text),
+    stdio: maybe(v.picklist(["log", "inherit", "ignore"])),
+    env,
+    verify,
+    retries,
+    signal,
+  }),
+  spawn: v.strictObject({
+    ...v.omit(taskSchema, ["run"]).entries,
+    agent: text,
+    task: text,
+    land: maybe(landSchema),
+    signal,
+  }),
+  job: jobSchema,
+  parallel: v.strictObject({ signal }),
+  resume: v.strictObject({
+    from: maybe(text),
+    tasks: maybe(v.pipe(v.array(text), v.minLength(1, "is empty"))),
+    message: maybe(text),
+    max_attempts: maybe(v.pipe(count, v.minValue(1))),
+    permissions,
+    verify,
+    vendor,
+    signal,
+  }),
+  tell: v.strictObject({ task: text, message: text, wait_seconds: maybe(seconds) }),
+  land: v.strictObject({
+    from: maybe(text),
+    tasks: maybe(v.pipe(v.array(text), v.minLength(1, "is empty"))),
+    into: maybe(text),
+    squash: maybe(v.boolean()),
+    dry_run: maybe(v.boolean()),
+    verify,
+    on_conflict,
+  }),
 };
 
-const RUN_RULES: Record<keyof RunOptions, Rule> = {
-  id: TEXT,
-  cwd: TEXT,
-  env: [
-    "names and values as text, without NUL characters",
-    (env) => isObject(env) && Object.entries(env).every(([name, value]) => /^[^=\0]+$/.test(name) && isText(value)),
-  ],
-  stdio: ['"log", "inherit" or "ignore"', (value) => value === "log" || value === "inherit" || value === "ignore"],
-  verify: COMMAND,
-  retries: [
-    `a whole number from 0 to ${LIMITS.retries}`,
-    (value) => Number.isInteger(value) && Number(value) >= 0 && Number(value) <= LIMITS.retries,
-  ],
-  backoffSeconds: SECONDS,
-  timeoutSeconds: SECONDS,
-  idleTimeoutSeconds: SECONDS,
-  maxMemoryMb: ["a number above 0", (value) => Number.isFinite(value) && Number(value) > 0],
-  signal: ["an AbortSignal", (value) => value instanceof AbortSignal],
-};
-
-export function budgetOf(options: SessionOptions): Budget {
-  checkOptions(options, SESSION_RULES);
-  const deadline = options.deadline instanceof Date ? (options.deadline.toJSON() ?? "Invalid Date") : options.deadline;
-  const timeout = seconds(options.timeoutSeconds, "timeoutSeconds");
+export function readSessionOptions(options: unknown): { id?: string; projectRoot?: string; budget: Budget } {
+  const read = readOptions(options, sessionOptions);
+  const written = read.deadline instanceof Date ? (read.deadline.toJSON() ?? "Invalid Date") : read.deadline;
   return {
-    timeout: timeout === undefined ? undefined : { seconds: timeout, source: "timeoutSeconds" },
-    graceSeconds: seconds(options.graceSeconds, "graceSeconds", { mayBeZero: true }),
-    deadline: deadline === undefined ? undefined : { time: parseInstant(deadline, "deadline"), source: "deadline" },
+    id: read.id,
+    projectRoot: read.project_root,
+    budget: {
+      timeout:
+        read.timeout_seconds === undefined ? undefined : { seconds: read.timeout_seconds, source: "timeoutSeconds" },
+      deadline: written === undefined ? undefined : { time: parseInstant(written, "deadline"), source: "deadline" },
+      caps: { costUsd: read.max_cost, tokens: read.max_tokens },
+      graceSeconds: read.grace_seconds,
+    },
   };
 }
 
-export function specOf(command: string | readonly string[], options: RunOptions, config: Config): TaskSpec {
-  check("command", command, COMMAND);
-  checkOptions(options, RUN_RULES);
-  const { id = "run", cwd, env, stdio = "log", verify } = options;
-  if (options.idleTimeoutSeconds !== undefined && stdio !== "log") {
-    throw new OmaError('idleTimeoutSeconds needs stdio: "log"');
-  }
-  const draft = {
-    run: copyOf(command),
-    env: env && { ...env },
-    verify: verify && copyOf(verify),
-    retries: options.retries,
-    max_memory_mb: options.maxMemoryMb,
-    backoff_seconds: seconds(options.backoffSeconds, "backoffSeconds", { mayBeZero: true }),
-    timeout_seconds: seconds(options.timeoutSeconds, "timeoutSeconds"),
-    idle_timeout_seconds: seconds(options.idleTimeoutSeconds, "idleTimeoutSeconds"),
-  };
-  const workspace = cwd === undefined ? process.cwd() : requireFolder(resolve(cwd), "cwd");
-  return baseSpec(checkName(id, "id"), draft, workspace, config);
+/** Takes keys in camelCase, and gives them as a task file spells them. The result shares nothing with `options`. */
+export function readOptions<Schema extends v.GenericSchema>(options: unknown, schema: Schema): v.InferOutput<Schema> {
+  // A Date or an AbortSignal in place of the options has no keys, and would pass for no limit.
+  const isPlainObject = Object.prototype.toString.call(options) === "[object Object]";
+  if (!isPlainObject) throw new OmaError("options: expected an object");
+  return readArgument("options", options, schema);
 }
 
-function checkOptions(options: object, rules: Record<string, Rule>): void {
-  check("options", options, ["an object", isPlainObject]);
-  for (const [name, value] of Object.entries(options)) {
-    const rule = Object.hasOwn(rules, name) ? rules[name] : undefined;
-    if (!rule) throw new OmaError(`unknown option "${name}"${didYouMean(name, Object.keys(rules))}`);
-    if (value !== undefined) check(name, value, rule);
-  }
+export function readArgument<Schema extends v.GenericSchema>(
+  name: string,
+  value: unknown,
+  schema: Schema,
+): v.InferOutput<Schema> {
+  return validate(value, schema, (keys, cause) => {
+    throw new OmaError(`${placeOf(keys) || name}: ${cause.replace(/(?<=did you mean ")\w+/, camelCase)}`);
+  });
 }
 
-function check(name: string, value: unknown, [expected, holds]: Rule): void {
-  if (holds(value)) return;
-  // An environment may hold secrets, so only plain values are quoted.
-  const got = isObject(value) ? "" : `, got ${typeof value === "string" ? JSON.stringify(value) : String(value)}`;
-  throw new OmaError(`${name}: expected ${expected}${got}`);
+export function placeOf(keys: readonly (string | number)[]): string {
+  return camelCase(describeKeys(keys));
 }
 
-function seconds(value: number | undefined, name: string, range?: { mayBeZero: boolean }): number | undefined {
-  return value === undefined ? undefined : checkSeconds(value, name, range);
-}
-
-/** The caller may change its list while a retry is still to come. */
-function copyOf(command: string | readonly string[]): Command {
-  return typeof command === "string" ? command : [...command];
+function camelCase(words: string): string {
+  return words.replace(/(?<=[a-z])_([a-z])/g, (_, letter: string) => letter.toUpperCase());
 }

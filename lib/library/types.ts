@@ -11,6 +11,10 @@ export interface SessionOptions {
   deadline?: Date | string;
   /** Between TERM and KILL. Default 5. */
   graceSeconds?: number;
+  /** Dollars, in place of the config's cap. It stops running agents. */
+  maxCost?: number;
+  /** Uncached input plus output, in place of the config's cap. */
+  maxTokens?: number;
   /** Default: found from the current folder. */
   projectRoot?: string;
 }
@@ -26,6 +30,16 @@ export interface Session extends AsyncDisposable {
    * Rejects only for bad arguments or unusable state.
    */
   run(command: string | readonly string[], options?: RunOptions): Promise<RunResult>;
+  /** Runs one agent, as `oma agent spawn` does. */
+  spawn(options: SpawnOptions): Promise<SpawnResult>;
+  /** Runs many tasks, or a task file by its path, as `oma agent parallel` does. */
+  parallel(job: Job | string, options?: CallOptions): Promise<JobResult>;
+  /** Runs what is unfinished, as `oma agent resume` does. */
+  resume(options?: ResumeOptions): Promise<JobResult>;
+  /** Sends words to a task's running agent, which gets them when its current tool call ends. */
+  tell(task: string, message: string, options?: TellOptions): Promise<Delivery>;
+  /** What happens from now on, in every process that shares the session. It ends with `close`. */
+  events(): AsyncIterableIterator<SessionEvent>;
   /** Covers the tasks of every process that shares the session. */
   status(): SessionStatus;
   /** Closes the session for every process that shares it, and resolves when this one's commands are gone. */
@@ -34,28 +48,122 @@ export interface Session extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-export interface RunOptions {
-  /** The task's id in the session. Default: `run`, numbered if that is taken. */
-  id?: string;
-  cwd?: string;
+/** A shell string, or an argument list that no shell sees. */
+export type Command = string | readonly string[];
+
+export interface CallOptions {
+  /** Cancels this call's tasks alone. */
+  signal?: AbortSignal;
+}
+
+/** What commands and agents have in common. */
+export interface AttemptOptions {
   /** Added to the environment as it was when the session was opened. */
   env?: Record<string, string>;
-  /** Default `log`: no input, and all output to the file named in the result. */
-  stdio?: "log" | "inherit" | "ignore";
   /** A check that must exit with 0 afterwards. */
-  verify?: string | readonly string[];
+  verify?: Command;
   retries?: number;
+  /** Retry until the check passes, the budget ends or nothing changes. */
+  untilPass?: boolean;
   /** Before the first retry; doubles up to 30. Default 0.5. */
   backoffSeconds?: number;
   /** For all attempts together. */
   timeoutSeconds?: number;
-  /** Ends an attempt that prints nothing for this long. Needs `stdio: "log"`. */
+  /** Ends one attempt's work; retries go on. */
+  attemptTimeoutSeconds?: number;
+  /** Ends one check; retries go on. */
+  verifyTimeoutSeconds?: number;
+  /** Ends an attempt that prints nothing for this long. With `run`, it needs `stdio: "log"`. */
   idleTimeoutSeconds?: number;
   /** Ends an attempt whose processes together use more. */
   maxMemoryMb?: number;
-  /** Cancels this run alone. */
-  signal?: AbortSignal;
+  /** Each log keeps its start and its end within this. Default 1,024. */
+  maxLogMb?: number;
 }
+
+export interface RunOptions extends AttemptOptions, CallOptions {
+  /** The task's id in the session. Default: `run`, numbered if that is taken. */
+  id?: string;
+  cwd?: string;
+  /** Default `log`: no input, and all output to the file named in the result. */
+  stdio?: "log" | "inherit" | "ignore";
+}
+
+export type Permissions = "read-only" | "workspace" | "full";
+
+/** The keys of a task file's `defaults`, in camelCase. */
+export interface TaskOptions extends AttemptOptions {
+  /** Relative to the folder in which the session was opened, which is the default. */
+  workspace?: string;
+  vendor?: string;
+  fallbackVendors?: readonly string[];
+  model?: string;
+  permissions?: Permissions;
+  args?: readonly string[];
+  allow?: string | readonly string[];
+  network?: boolean;
+  isolation?: "none" | "worktree";
+  copy?: readonly string[];
+  onConflict?: "block" | "agent";
+  candidates?: number | readonly { vendor?: string; model?: string }[];
+  runner?: string;
+  setup?: Command;
+  reserveSeconds?: number;
+  warnSeconds?: number;
+}
+
+/** Give `task` or `run`. */
+export interface Task extends TaskOptions {
+  id?: string;
+  /** A name for the role, such as backend. */
+  agent?: string;
+  /** The prompt, or the path of a file that holds it. */
+  task?: string;
+  /** A command, in place of an agent. */
+  run?: Command;
+  /** Tasks that must complete first: of this job, or already in the session. */
+  needs?: readonly string[];
+}
+
+export type LandSetting = boolean | { into?: string; verify?: Command };
+
+export interface SpawnOptions extends Omit<Task, "run">, CallOptions {
+  agent: string;
+  task: string;
+  land?: LandSetting;
+}
+
+/** A task file's content, in camelCase. */
+export interface Job {
+  tasks: readonly Task[];
+  defaults?: TaskOptions;
+  /** Default 16. */
+  concurrency?: number;
+  failFast?: boolean;
+  /** Runs once, in the project root, before any task. */
+  setup?: Command;
+  land?: LandSetting;
+}
+
+export interface ResumeOptions extends CallOptions {
+  /** A closed session whose work to carry over into this one, as `resume FROM --as THIS` does. */
+  from?: string;
+  /** Only these, whatever their attempts so far. */
+  tasks?: readonly string[];
+  /** New words for the conversation. A task that is named then goes on even if it has completed. */
+  message?: string;
+  permissions?: Permissions;
+  verify?: Command;
+  vendor?: string;
+  maxAttempts?: number;
+}
+
+export interface TellOptions {
+  /** How long to wait for the agent to take the message, which stays queued after that. Default 30. */
+  waitSeconds?: number;
+}
+
+export type Delivery = { state: "delivered" | "queued" } | { state: "undelivered"; reason: string };
 
 export interface RunResult {
   state: Outcome;
@@ -70,6 +178,49 @@ export interface RunResult {
   /** Processes that are not confirmed gone. */
   survivors: Survivor[];
 }
+
+export interface TaskResult extends RunResult {
+  id: string;
+  /** The agent's final answer. */
+  answer?: string;
+  usage: Usage;
+  /** Holds the work of a task that had a worktree. */
+  branch?: string;
+}
+
+export interface SpawnResult extends TaskResult {
+  /** What the command line would have said on stderr, such as that a key has no effect. */
+  notices: string[];
+}
+
+export interface JobResult {
+  /** What `oma agent parallel` would exit with. */
+  exitCode: number;
+  /** Why the session took none of the tasks. */
+  reason?: string;
+  tasks: TaskResult[];
+  notices: string[];
+}
+
+export interface Usage {
+  /** Uncached input plus output. */
+  tokens: number;
+  costUsd: number;
+}
+
+export type Step = "git" | "setup" | "agent" | "command" | "verify";
+
+/** `at` and `deadline` are ISO 8601. A step without a task is the job's own, such as its setup. */
+export type SessionEvent = { at: string } & (
+  | { type: "step-started"; task?: string; step: Step; attempt?: number; vendor?: string; log?: string }
+  | { type: "step-ended"; task?: string; step: Step; attempt?: number; exitCode?: number; stopReason?: StopReason }
+  /** What was used since the last such event. */
+  | { type: "usage"; task?: string; vendor: string; usage: Usage }
+  | { type: "retry"; task: string; reason: string; waitSeconds: number }
+  | { type: "task-ended"; task: string; state: Outcome; reason?: string; stopReason?: StopReason }
+  | { type: "deadline"; deadline: string }
+  | { type: "stopped"; stopReason: "timeout" | "cancelled" }
+);
 
 export type Outcome =
   "completed" | "partial" | "blocked" | "failed" | "timeout" | "cancelled" | "interrupted" | "quota";
@@ -103,7 +254,7 @@ export interface SessionStatus {
   deadline: string | null;
   deadlineSource: string | null;
   stopReason: StopReason | null;
-  usage: { tokens: number; costUsd: number };
+  usage: Usage;
   survivors: Survivor[];
   tasks: TaskStatus[];
 }

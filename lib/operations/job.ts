@@ -27,7 +27,7 @@ export async function runAssignedJob(
   observer: Observer,
   { historyOf }: Pick<EngineOptions, "historyOf"> = {},
 ): Promise<JobResult> {
-  const onEnd = observer.onWork?.(session);
+  const onEnd = observer.onWork?.(session, job.specs);
   const variables = new TaskVariables(session.site);
   try {
     const verdicts = await runJob(session, job, { historyOf, variables });

@@ -1,14 +1,12 @@
 import type { ConfiguredSite } from "../config/call-site";
-import { lookForSession } from "../journal/store/locations";
 import type { JobSettings } from "../journal/task-spec";
-import { sessionNameOf } from "../session/open";
-import { type SessionView, viewSession } from "../session/view";
 import type { Draft, DraftJob, TaskOptions } from "../tasks/input/draft";
 import { prepareJob } from "../tasks/input/prepare";
 import type { ReadyJob } from "./job";
 import type { Observer } from "./observer";
 import { withPlan } from "./planned-site";
 import { refuseIfClosed } from "./refusals";
+import { taskFinder, viewIfStored } from "./stored-session";
 
 export interface ParallelRequest {
   sessionId?: string;
@@ -27,7 +25,7 @@ export async function prepareParallel(
   const { sessionId, job: given, options = {}, settings: overrides = {} } = request;
   const { concurrency = given.settings.concurrency, failFast = given.settings.failFast } = overrides;
   const settings = { ...given.settings, concurrency, failFast, land: given.settings.land ?? overrides.land };
-  const isInSession = (id: string): boolean => viewIfStored(site, sessionId)?.state.tasks.has(id) === true;
+  const isInSession = taskFinder(site, sessionId);
   const { notices, ...job } = await prepareJob(
     { ...given, settings, isInSession },
     options,
@@ -42,12 +40,6 @@ export async function prepareParallel(
 export function refuseIfSessionIsClosed(site: ConfiguredSite, sessionId: string | undefined): void {
   const view = viewIfStored(site, sessionId);
   if (view) refuseIfClosed(view, site);
-}
-
-function viewIfStored(site: ConfiguredSite, id: string | undefined): SessionView | undefined {
-  const name = sessionNameOf({ site, id });
-  const folder = name === undefined ? undefined : lookForSession(site, name);
-  return folder === undefined ? undefined : viewSession(folder);
 }
 
 function defaultId({ agent, run }: Draft, index: number): string {

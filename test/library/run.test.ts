@@ -54,16 +54,18 @@ test("many runs at once each get their own result", async () => {
 test("bad arguments reject with an OmaError, and start nothing", async () => {
   const calls = {
     "openSession({ timeoutSecs: 5 })": /did you mean "timeoutSeconds"/,
-    "openSession({ timeoutSeconds: NaN })": /timeoutSeconds: expected seconds/,
+    "openSession({ timeoutSeconds: NaN })": /timeoutSeconds: expected a number/,
     "openSession({ timeoutSeconds: null })": /timeoutSeconds: expected a number/,
     "openSession({ deadline: Date.now() })": /deadline: expected a Date/,
     "openSession({ deadline: new Date(NaN) })": /not an ISO 8601 time/,
     "openSession({ id: '../x' })": /not a valid name/,
-    "session.run([])": /command: expected/,
+    "openSession(new Date())": /options: expected an object/,
+    "session.run('touch ran', AbortSignal.timeout(1))": /options: expected an object/,
+    "session.run([])": /command: is empty/,
     "session.run('touch', ['ran'])": /options: expected an object/,
     "session.run('touch ran', { timeout: 5 })": /did you mean "timeoutSeconds"/,
-    "session.run('touch ran', { verify: '' })": /verify: expected/,
-    "session.run('touch ran', { env: { 'A=B': 'c' } })": /env: expected/,
+    "session.run('touch ran', { verify: '' })": /verify: is empty/,
+    "session.run('touch ran', { env: { 'A=B': 'c' } })": /env.A=B: is not a name/,
     "session.run('touch ran', { cwd: 'nowhere' })": /no such folder/,
     "session.run('touch ran', { stdio: 'inherit', idleTimeoutSeconds: 1 })": /needs stdio/,
   };
