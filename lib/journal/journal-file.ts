@@ -14,6 +14,7 @@ import { apply } from "./fold";
 import { LineReader } from "./line-reader";
 import { emptyState, type SessionState } from "./state";
 import { PRIVATE_FILE } from "./store/locations";
+import { followMoves, type Move } from "./store/moves";
 
 export type Access = "read" | "append" | "create";
 
@@ -37,6 +38,7 @@ export class JournalFile {
   constructor(
     readonly path: string,
     readonly access: Access,
+    readonly moves: Move[] = [],
   ) {
     this.fd = openSync(path, FLAGS[access], PRIVATE_FILE);
     this.inode = fstatSync(this.fd).ino;
@@ -136,7 +138,7 @@ export class JournalFile {
     const reading = readRecord(value);
     if (reading.kind === "damage") throw this.damaged(reading.cause, this.#lineNumber);
     if (!this.state.header && value?.type !== "session") throw this.damaged("no session record", this.#lineNumber);
-    if (reading.kind === "event") this.take(reading.event);
+    if (reading.kind === "event") this.take(followMoves(reading.event, this.moves));
     else if (!reading.isSkippable) {
       this.state.needsUpgrade ??= `${this.path}:${this.#lineNumber}: a newer oma wrote a "${reading.type}" record; upgrade oma`;
     }

@@ -5,14 +5,12 @@ import { tryLock, unlock } from "../process/file-lock";
 import type { JournalEvent } from "./events";
 import { type Access, JournalFile } from "./journal-file";
 import type { SessionState } from "./state";
+import { describeCopy, provenanceOf } from "./store/deed";
+import { isReadOnlyError } from "./store/folders";
 import { createFolder, JOURNAL, LOGS, PRIVATE_FILE } from "./store/locations";
 
 /** An empty file beside the journal. Making it takes no lock, so a frozen holder of the lock cannot delay a cancel. */
 const CANCEL_MARK = "cancelled";
-
-export function isReadOnlyError(error: unknown): boolean {
-  return ["EROFS", "EACCES", "EPERM"].includes(errorCode(error) ?? "");
-}
 
 /** A session's journal. Anybody may read it at any time; only the holder of its lock appends. */
 export class Journal {
@@ -30,8 +28,10 @@ export class Journal {
     this.path = join(folder, JOURNAL);
     this.#cancelMark = join(folder, CANCEL_MARK);
     if (access === "create") createFolder(folder);
-    this.#file = new JournalFile(this.path, access);
-    this.state = this.#file.state;
+    const { copiedFrom, moves } = provenanceOf(folder);
+    if (copiedFrom !== undefined && access !== "read") throw new OmaError(describeCopy(folder, copiedFrom));
+    this.#file = new JournalFile(this.path, access, moves);
+    this.state = Object.assign(this.#file.state, { copiedFrom });
     this.listeners = this.#file.listeners;
   }
 

@@ -13,6 +13,8 @@ export interface SessionState extends SessionTrees, SessionSpend, SessionRemoteJ
   deadline?: Deadline;
   stop?: EventOf<"stop">;
   movedTo?: string;
+  /** Set in a copy of a project, to the original's store. The session is then history: it can only be read. */
+  copiedFrom?: string;
   hasTaskCancels?: boolean;
   /** Set if a later release wrote a record that may not be skipped. Work can then be stopped, but none started. */
   needsUpgrade?: string;

@@ -1,5 +1,6 @@
 import { EXIT } from "../errors";
-import { type OpenRequest, openSession } from "../session/open";
+import { restoreDocumentedPath } from "../journal/store/locations";
+import { type OpenRequest, openSession, sessionNameOf } from "../session/open";
 import type { Session } from "../session/session";
 import { Refusal } from "../tasks/run/assignment";
 import type { Observer } from "./observer";
@@ -30,6 +31,7 @@ export async function supervise<Result extends Ending>(
     throw (await import("./refusals")).explainRefusal(error, session, deadline);
   } finally {
     await session.leave(exitCode);
+    if (sessionNameOf(request) !== undefined || !request.disposable) restoreDocumentedPath(request.site);
     onLeave?.();
   }
 }

@@ -103,6 +103,7 @@ export class SessionView {
   }
 
   survivors(): Survivor[] {
+    if (this.state.copiedFrom !== undefined) return [];
     const jobs = [...this.state.remoteJobs.values()].filter(
       (job) => job.failure !== undefined || !this.isAlive(job.start.owner),
     );
