@@ -3,6 +3,7 @@ import { type CallSite, type ConfiguredSite, configureSite, locateSite } from ".
 import { findSessionFolder } from "../journal/store/locations";
 import type { OpenRequest } from "../session/open";
 import { type BudgetFlags, budgetOf, type ProjectFlags } from "./options";
+import { say } from "./output";
 
 export type CreateProgram = (words: string[]) => Promise<Command>;
 
@@ -29,7 +30,10 @@ export function siteOf(flags: ProjectFlags): CallSite {
 }
 
 export function configuredSiteOf(flags: ProjectFlags): Promise<ConfiguredSite> {
-  return configureSite(siteOf(flags));
+  const site = siteOf(flags);
+  const { distrusted } = site.project;
+  if (distrusted) say(`${distrusted} belongs to another user, so its config is not used; --project-root accepts it`);
+  return configureSite(site);
 }
 
 export function folderOfSession(flags: ProjectFlags, id: string): string {

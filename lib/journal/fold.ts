@@ -78,6 +78,7 @@ function shorten(state: SessionState, deadline: Deadline | undefined): void {
 function define(state: SessionState, { owner, settings, specs }: EventOf<"tasks">): void {
   const afresh = { startedAt: undefined, conversation: undefined, worked: undefined };
   for (const spec of specs) {
+    state.spellings.set(spec.id.toLowerCase(), spec.id);
     const history = state.tasks.get(spec.id) ?? { attempts: 0, trees: [], backoffs: [], usage: NO_USAGE };
     state.tasks.set(spec.id, { ...history, ...afresh, ...REOPENED, spec, settings, owner, checks: [] });
   }

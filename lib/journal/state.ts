@@ -20,6 +20,8 @@ export interface SessionState extends SessionTrees, SessionSpend, SessionRemoteJ
   needsUpgrade?: string;
   owners: Map<string, OwnerRecord>;
   tasks: Map<string, TaskRecord>;
+  /** Task ids by their lower case. They name files and branches, and some file systems ignore case. */
+  spellings: Map<string, string>;
 }
 
 /** One oma command, or one user of the library. */
@@ -49,6 +51,7 @@ export function emptyState(): SessionState {
     lastEventAt: 0,
     owners: new Map(),
     tasks: new Map(),
+    spellings: new Map(),
     trees: new Map(),
     openTrees: new Set(),
     remoteJobs: new Map(),

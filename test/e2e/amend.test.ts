@@ -106,3 +106,13 @@ test("every step knows its task and its project, and tasks that run together hav
   const [low, middle, high] = ports.sort((a, b) => a - b);
   expect(Math.min(middle - low, high - middle)).toBeGreaterThanOrEqual(10);
 });
+
+test("an id that differs only in case from one in the session is refused, for they would share files", async () => {
+  const box = new Project();
+  await box.parallel([{ id: "api", run: "true" }]);
+
+  const { code, stderr } = await box.parallel([{ id: "API", run: "touch ran" }]);
+
+  expect([code, box.has("ran")]).toEqual([125, false]);
+  expect(stderr).toContain("differs only in case");
+});

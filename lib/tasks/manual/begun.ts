@@ -10,7 +10,7 @@ import type { Check, TaskSpec } from "../../journal/task-spec";
 import type { Session } from "../../session/session";
 import { SessionView } from "../../session/view";
 import { fingerprint } from "../git/fingerprint";
-import { admitOrRefuse, Refusal, whyBusy } from "../run/assignment";
+import { admitOrRefuse, Refusal, refuseOtherSpelling, whyBusy } from "../run/assignment";
 import { type CheckExecution, runCheck } from "../run/checks";
 import type { Verdict } from "../run/verdict";
 import { type Claim, judgeClaim } from "./claim";
@@ -31,6 +31,7 @@ export async function beginRun(session: Session, spec: TaskSpec): Promise<string
   const run = `${session.id}.${randomId(12)}`;
   const { deadline } = session.scope;
   const facts = (): Fact[] => {
+    refuseOtherSpelling(session.state, spec.id);
     const earlier = session.state.tasks.get(spec.id);
     const busy = earlier && whyBusy(new SessionView(session.folder, session.state), earlier);
     if (busy) throw new OmaError(`cannot begin task ${spec.id}: ${busy}`);

@@ -54,7 +54,12 @@ function withFreeIds(view: SessionView, { specs, defaultIds }: NewJob): TaskSpec
   const renamed = new Map<string, string>();
   for (const spec of specs) {
     const earlier = view.state.tasks.get(spec.id);
-    if (!earlier) continue;
+    if (!earlier) {
+      if (changeable.has(spec.id) && isSpelt(view.state, spec.id))
+        renamed.set(spec.id, freeId(spec.id, view.state, taken));
+      else refuseOtherSpelling(view.state, spec.id);
+      continue;
+    }
     const busy = whyBusy(view, earlier);
     if (!changeable.has(spec.id)) {
       if (busy) throw new OmaError(`cannot start task ${spec.id}: ${busy}`);
@@ -64,6 +69,16 @@ function withFreeIds(view: SessionView, { specs, defaultIds }: NewJob): TaskSpec
   }
   const rename = (id: string): string => renamed.get(id) ?? id;
   return specs.map((spec) => ({ ...spec, id: rename(spec.id), needs: spec.needs?.map(rename) }));
+}
+
+export function refuseOtherSpelling({ tasks, spellings }: SessionState, id: string): void {
+  const other = tasks.has(id) ? undefined : spellings.get(id.toLowerCase());
+  if (other !== undefined)
+    throw new OmaError(`cannot start task ${id}: the session has a task ${other}, which differs only in case`);
+}
+
+function isSpelt({ spellings }: SessionState, id: string): boolean {
+  return spellings.has(id.toLowerCase());
 }
 
 /** The same work, given again after it failed, is the same task; otherwise a resume would do it twice. */
@@ -76,7 +91,7 @@ function isAnotherTryAt({ spec: earlier, finish }: TaskRecord, spec: TaskSpec): 
 function freeId(base: string, state: SessionState, taken: Set<string>): string {
   for (let number = state.tasks.has(`${base}-2`) ? state.tasks.size + 1 : 2; ; number++) {
     const id = `${base}-${number}`;
-    if (state.tasks.has(id) || taken.has(id)) continue;
+    if (isSpelt(state, id) || taken.has(id)) continue;
     taken.add(id);
     return id;
   }
