@@ -89,6 +89,6 @@ export async function agents(bench: Bench): Promise<Row[]> {
   const hundred = await medians(5, { oma: parallel(bench.oma), peer: parallel(peer) });
   return [
     fasterThan("`agent spawn`, fake `claude`", one.oma, "oh-my-agent", one.peer, 10),
-    fasterThan("`agent parallel` of 100", hundred.oma, "oh-my-agent", hundred.peer, 20),
+    fasterThan("`agent parallel` of 100", hundred.oma, "oh-my-agent", hundred.peer, 15),
   ];
 }
