@@ -16,7 +16,7 @@ export function generateSchemas(): Record<string, string> {
 }
 
 function generate(title: string, validator: GenericSchema): string {
-  const { $schema, ...schema } = toJsonSchema(validator, { ignoreActions: ["excludes"] });
+  const { $schema, ...schema } = toJsonSchema(validator, { ignoreActions: ["excludes", "check"] });
   const text = JSON.stringify({ $schema, title, ...schema }, (_key, value) => asWritten(value), 2);
   return `${text}\n`;
 }
