@@ -86,6 +86,13 @@ describe("a shim", () => {
     });
   });
 
+  // cmd-shim 9.0.2 wrote this one. That version does not support Node 20.
+  test("by npm 12 leads to Node, with no cmd.exe", () => {
+    const shim = readFileSync(join(__dirname, "../fixtures/npm-12-shim.cmd"), "utf8");
+    const { argv } = resolve(["agent", PROMPT], { "C:\\bin\\agent.cmd": shim, [NODE]: "" });
+    expect(argv).toEqual([NODE, "--no-warnings", expect.stringMatching(/^C:\\bin\\+c\.js$/), QUOTED_PROMPT]);
+  });
+
   test("by pnpm sets NODE_PATH", async () => {
     const disk = await shimFor(pnpm, "#!/usr/bin/env node");
     expect(resolve(["agent"], disk, { Node_Path: "E:\\mine" }).variables.NODE_PATH).toMatch(/store;E:\\mine$/);

@@ -13,8 +13,8 @@ export interface Forwarding {
 
 /** npm's roundabout way to `SET dp0=%~dp0`. */
 const NPM_PREAMBLE = "GOTO start\n:find_dp0\nSET dp0=%~dp0\nEXIT /b\n:start\nSETLOCAL\nCALL :find_dp0\n";
-/** Ends the batch file, and with it its variables, before the program starts. */
-const NPM_LEAVE = "endLocal & goto #_undefined_# 2>NUL || title %COMSPEC% & ";
+/** Ends the batch file, and with it its variables, before the program starts. Since npm 12 it also sets PATHEXT. */
+const NPM_LEAVE = /^endLocal & goto #_undefined_# 2>NUL \|\| title %COMSPEC% & (set PATHEXT=%PATHEXT:;\.JS;=;% & )?/i;
 /** The last keeps `node` from meaning node.js, which the search here never does. */
 const NO_EFFECT = /^(|echo off|setlocal|::.*|rem .*|set PATHEXT=%PATHEXT:;\.JS;=;%)$/i;
 const CONDITION = /^if (not )?(?:exist "([^"]+)"|defined (\w+)) \($/i;
