@@ -19,6 +19,7 @@ export class Sandbox {
     TMPDIR: join(this.root, "tmp"),
     XDG_STATE_HOME: join(this.root, "state"),
     GIT_CONFIG_NOSYSTEM: "1",
+    OMA_KEEP_AWAKE: "0",
     TEST_SANDBOX: this.root,
   };
 

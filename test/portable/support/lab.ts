@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { test as base, expect } from "vitest";
 import { Probes } from "./probes";
-import { fixture, LAUNCH_NODE, OMA, systemPath } from "./system";
+import { fixture, LAUNCH_NODE, OMA, ON_WINDOWS, systemPath } from "./system";
 
 interface Outcome {
   code: number | null;
@@ -107,6 +107,7 @@ export class Lab {
     const state = systemPath(join(this.folder, "user state"));
     return {
       ...Object.fromEntries(inherited),
+      OMA_KEEP_AWAKE: ON_WINDOWS ? "1" : "0",
       LAB_PORT: String(this.#port),
       LAB_FOLDER: systemPath(this.folder),
       XDG_STATE_HOME: state,
