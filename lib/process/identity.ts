@@ -1,4 +1,5 @@
-import { errorMessage, OmaError } from "../errors";
+import { errorCode, errorMessage, OmaError } from "../errors";
+import { compareBoots } from "./boot";
 import { namespaceHasEnded } from "./namespace";
 import { type Host, type Identity, native, unlessExhausted } from "./native";
 
@@ -26,9 +27,22 @@ export function thisHost(): Host {
 /** Whether a process that was recorded on `recorded` can be looked at from here. */
 export function reachOf(recorded: Host, witness: Identity): Reach {
   const here = thisHost();
-  if (recorded.boot !== here.boot) return recorded.name === here.name ? "ended" : "elsewhere";
+  const boots = compareBoots(recorded.boot, here.boot);
+  if (boots === "different" && recorded.name === here.name) return "ended";
+  if (boots !== "same" || isHiddenBySandbox(witness)) return "elsewhere";
   if (recorded.pidNamespace === here.pidNamespace) return "here";
   return namespaceHasEnded(recorded.pidNamespace, witness, here) ? "ended" : "elsewhere";
+}
+
+/** A macOS sandbox hides the processes outside it, which must not pass for gone. Only a sandbox hides any there. */
+function isHiddenBySandbox({ pid }: Identity): boolean {
+  if (process.platform !== "darwin" || native().inspect(pid)) return false;
+  try {
+    process.kill(pid, 0);
+    return false;
+  } catch (error) {
+    return errorCode(error) === "EPERM";
+  }
 }
 
 /** Whoever holds this PID now. */
