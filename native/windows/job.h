@@ -1,4 +1,4 @@
-// Job Objects. Whatever a member starts is a member too, however it detaches itself.
+// Job Objects. Whatever a member starts is a member too, however it detaches itself; but see runaways.h.
 #pragma once
 
 #include <cstdint>

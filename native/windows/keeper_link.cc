@@ -20,18 +20,19 @@ struct Pipe {
 };
 
 // Named, because only such a pipe allows the overlapped I/O with which both ends bound their waits. Its one instance
-// is taken at once.
+// is taken at once. The end that is opened by name only reads, because a pipe's default ACL lets no write-restricted
+// token, such as that of Codex's sandbox, open it for writing.
 Pipe create_request_pipe() {
   static std::atomic<unsigned> count = 0;
   const Identity self = identify(GetCurrentProcess());
   const std::wstring name = LR"(\\.\pipe\LOCAL\oma-)" + std::to_wstring(self.pid) + L'-' + std::to_wstring(self.start) +
                             L'-' + std::to_wstring(count++);
   Pipe pipe;
-  constexpr DWORD kMode = PIPE_ACCESS_INBOUND | FILE_FLAG_OVERLAPPED | FILE_FLAG_FIRST_PIPE_INSTANCE;
-  pipe.read = own(CreateNamedPipeW(name.c_str(), kMode, PIPE_REJECT_REMOTE_CLIENTS, 1, 0, kPipeBytes, 0, nullptr));
-  if (!pipe.read) throw_last_error("CreateNamedPipe");
-  pipe.write = own(CreateFileW(name.c_str(), GENERIC_WRITE, 0, nullptr, OPEN_EXISTING, FILE_FLAG_OVERLAPPED, nullptr));
-  if (!pipe.write) throw_last_error("opening a pipe");
+  constexpr DWORD kMode = PIPE_ACCESS_OUTBOUND | FILE_FLAG_OVERLAPPED | FILE_FLAG_FIRST_PIPE_INSTANCE;
+  pipe.write = own(CreateNamedPipeW(name.c_str(), kMode, PIPE_REJECT_REMOTE_CLIENTS, 1, kPipeBytes, 0, 0, nullptr));
+  if (!pipe.write) throw_last_error("CreateNamedPipe");
+  pipe.read = own(CreateFileW(name.c_str(), GENERIC_READ, 0, nullptr, OPEN_EXISTING, FILE_FLAG_OVERLAPPED, nullptr));
+  if (!pipe.read) throw_last_error("opening a pipe");
   return pipe;
 }
 

@@ -6,9 +6,7 @@
 #include <array>
 
 namespace oma {
-namespace {
 
-// Windows never updates a parent's PID, so it may have gone to a younger process. Zero if the parent is gone.
 int read_parent(const Handle& process, uint64_t start) {
   // PROCESS_BASIC_INFORMATION, whose last field has a different name in each set of headers.
   std::array<ULONG_PTR, 6> basics{};
@@ -19,8 +17,6 @@ int read_parent(const Handle& process, uint64_t start) {
   const Identity identity = parent ? identify(parent.get()) : Identity{};
   return identity.start <= start ? identity.pid : 0;
 }
-
-}  // namespace
 
 Handle open_process(DWORD pid, DWORD more_access) {
   return Handle(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION | SYNCHRONIZE | more_access, FALSE, pid));

@@ -17,6 +17,9 @@ Handle open_process(const Identity& identity, DWORD more_access = 0);
 // `start` is the creation time.
 Identity identify(HANDLE process);
 
+// Zero if the parent is gone. Windows never updates a parent's PID, so it may have gone to a younger process.
+int read_parent(const Handle& process, uint64_t start);
+
 Process describe_process(const Handle& process);
 std::wstring executable_path(const Handle& process);
 

@@ -35,7 +35,8 @@ export async function buildProgram(name: keyof typeof PROGRAMS) {
   mkdirSync(FOLDER, { recursive: true });
   const draft = `${output}.${process.pid}`;
   const flags = ["-std=c++17", "-Inative", "-D_GLIBCXX_ASSERTIONS"];
-  await promisify(execFile)(process.env.CXX ?? "c++", [...flags, ...sources, "-o", draft]);
+  const [compiler, ...ownFlags] = (process.env.CXX ?? "c++").split(" ");
+  await promisify(execFile)(compiler, [...ownFlags, ...flags, ...sources, "-o", draft]);
   renameSync(draft, output);
   return output;
 }
