@@ -20,7 +20,7 @@ const hostFolder = join("prebuilds", HOST);
 if (!existsSync(hostFolder)) {
   console.error(`Packing this machine's own build as ${HOST}. For a release, run "npm run prebuilds" first.`);
   mkdirSync(hostFolder);
-  const binaries = readdirSync(LOCAL_BUILD).filter((name) => /^(oma\.node|oma-keeper(\.exe)?)$/.test(name));
+  const binaries = readdirSync(LOCAL_BUILD).filter((name) => /^(oma\.node|oma-(keeper|launcher)(\.exe)?)$/.test(name));
   for (const name of binaries) copyFileSync(join(LOCAL_BUILD, name), join(hostFolder, name));
   stamp(hostFolder, sourcesDigest());
 }

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { EXIT, errorMessage, exitCodeOfError, OmaError } from "../errors";
 import { LOGS, PRIVATE_FILE } from "../journal/store/locations";
 import { PACKAGE_ROOT } from "../package-root";
+import { letChildrenOutliveLogin } from "../process/windows/login";
 import type { OpenRequest } from "../session/open";
 import type { Session } from "../session/session";
 import { admitOrRefuse, assignJob } from "../tasks/run/assignment";
@@ -41,6 +42,7 @@ export async function detach(
 function startDetachedOma(session: Session, handover: Handover): Promise<Reply> {
   const logPath = join(session.folder, LOGS, `oma-${session.ownerId}.log`);
   const log = openSync(logPath, "a", PRIVATE_FILE);
+  letChildrenOutliveLogin();
   const detached = spawn(process.execPath, [join(PACKAGE_ROOT, "bin", "oma.js"), "agent", "detached"], {
     cwd: session.site.cwd,
     env: session.site.variables,

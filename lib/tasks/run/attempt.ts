@@ -3,6 +3,7 @@ import { isAbsolute } from "node:path";
 import { formatDuration } from "../../config/time";
 import type { TaskSpec } from "../../journal/task-spec";
 import type { StepKind } from "../../journal/trees";
+import { AwakeClock } from "../../process/awake-clock";
 import type { Command } from "../../process/command";
 import type { Variables } from "../../process/environment";
 import type { Sharing } from "../../process/keeper";
@@ -90,7 +91,7 @@ export async function runAttemptStep(
   };
   let stopWatching: (() => void) | undefined;
   try {
-    if (isWork && spec.idleMs) stopWatching = stopWhenIdle(session, scope, step.stdio, spec.idleMs);
+    if (isWork && spec.idleMs) stopWatching = stopWhenIdle(scope, step.stdio, spec.idleMs);
     return await runStep(session, request);
   } finally {
     stopWatching?.();
@@ -104,10 +105,11 @@ function nameOfFolder(folder: string, inherited = ""): string {
   return mayBeLink && realpathSync(inherited) === folder ? inherited : folder;
 }
 
-function stopWhenIdle(session: Session, scope: Scope, { stdout = "", stderr = "" }: Stdio, idleMs: number): () => void {
-  let latest = { bytes: 0, at: session.clock.now() };
+function stopWhenIdle(scope: Scope, { stdout = "", stderr = "" }: Stdio, idleMs: number): () => void {
+  const clock = new AwakeClock();
+  let latest = { bytes: 0, at: 0 };
   return onHeartbeat(() => {
-    const current = { bytes: sizeOf(stdout) + sizeOf(stderr), at: session.clock.now() };
+    const current = { bytes: sizeOf(stdout) + sizeOf(stderr), at: clock.now() };
     if (current.bytes !== latest.bytes) latest = current;
     if (current.at - latest.at < idleMs) return;
     scope.end({ reason: "idle", detail: `no output for ${formatDuration(idleMs)}` });
