@@ -3,6 +3,7 @@ import { requireFolder } from "../config/project";
 import { OmaError } from "../errors";
 import { checkName } from "../journal/names";
 import { runCommandIn } from "../operations/command";
+import { sharingOfConsole } from "../process/windows/login";
 import { NULL_DEVICE } from "../session/logs";
 import type { Session } from "../session/session";
 import { baseSpec } from "../tasks/input/spec";
@@ -12,10 +13,10 @@ import { readArgument, readOptions, SCHEMAS } from "./arguments";
 import { Call } from "./call";
 import type { RunOptions, RunResult } from "./types";
 
-const WIRINGS: Record<NonNullable<RunOptions["stdio"]>, Wiring> = {
-  log: { stdio: unattended },
-  inherit: { stdio: () => ({}) },
-  ignore: { stdio: () => unattended(NULL_DEVICE) },
+const WIRINGS: Record<NonNullable<RunOptions["stdio"]>, () => Wiring> = {
+  log: () => ({ stdio: unattended }),
+  inherit: () => ({ stdio: () => ({}), sharing: sharingOfConsole() }),
+  ignore: () => ({ stdio: () => unattended(NULL_DEVICE) }),
 };
 
 export async function run(session: Session, command: unknown, options: unknown): Promise<RunResult> {
@@ -28,7 +29,7 @@ export async function run(session: Session, command: unknown, options: unknown):
 
   const call = new Call(session, signal);
   await call.unlessRefused(() =>
-    runCommandIn(session, { spec, hasDefaultId: id === undefined, wiring: WIRINGS[stdio] }, call),
+    runCommandIn(session, { spec, hasDefaultId: id === undefined, wiring: WIRINGS[stdio]() }, call),
   );
   return call.runResult();
 }

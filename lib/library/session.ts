@@ -2,6 +2,7 @@ import { configureSite, locateSite } from "../config/call-site";
 import { OmaError } from "../errors";
 import { sessionStatus } from "../inspect/status";
 import { exitCodeOf } from "../journal/stops";
+import { keepingAwake } from "../process/awake";
 import { openSession as openCore } from "../session/open";
 import type { Session as Core } from "../session/session";
 import { SessionView } from "../session/view";
@@ -94,7 +95,7 @@ class LibrarySession implements Api.Session {
   async #track<Result>(call: Promise<Result>): Promise<Result> {
     this.#calls.add(call);
     try {
-      return await call;
+      return await keepingAwake(this.#core.site.variables, () => call);
     } finally {
       this.#calls.delete(call);
     }

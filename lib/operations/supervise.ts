@@ -1,5 +1,6 @@
 import { EXIT } from "../errors";
 import { restoreDocumentedPath } from "../journal/store/locations";
+import { keepingAwake } from "../process/awake";
 import { type OpenRequest, openSession, sessionNameOf } from "../session/open";
 import type { Session } from "../session/session";
 import { Refusal } from "../tasks/run/assignment";
@@ -21,7 +22,7 @@ export async function supervise<Result extends Ending>(
   if (notice && !session.scope.stop) observer.notice(notice);
   let exitCode: number | undefined;
   try {
-    const result = await work(session);
+    const result = await keepingAwake(request.site.variables, () => work(session));
     await session.stopLingering();
     await session.ledger.flush();
     exitCode = result.exitCode === EXIT.ok && hadTrouble(session) ? EXIT.error : result.exitCode;
