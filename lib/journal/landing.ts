@@ -25,17 +25,14 @@ export type LandingEvent = v.InferOutput<typeof LANDING_EVENTS.landing>;
 export type Landing = Omit<LandingEvent, "type" | "at" | "skippable">;
 
 export interface TaskLandings {
+  /** What became of the task's present work. The task's next `finish` record clears it. */
+  landing?: LandingEvent;
   /** Oldest first. A task that is resumed after it has landed lands again. */
   landings?: LandingEvent[];
 }
 
 export function applyToLandings(task: TaskLandings, event: LandingEvent): void {
+  task.landing = event;
   task.landings ??= [];
   task.landings.push(event);
-}
-
-/** What became of the task's present work. Nothing if the task has run since it was last tried. */
-export function latestLanding({ landings, finish }: TaskLandings & { finish?: { at: number } }): Landing | undefined {
-  const latest = landings?.at(-1);
-  return latest && finish && latest.at >= finish.at ? latest : undefined;
 }
