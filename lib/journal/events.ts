@@ -1,7 +1,9 @@
 // The journal's records. docs/journal.md describes them.
 
 import * as v from "valibot";
+import { LANDING_EVENTS } from "./landing";
 import { MESSAGE_EVENTS } from "./messages";
+import { RACE_EVENTS } from "./races";
 import { REMOTE_EVENTS } from "./remote";
 import {
   type EventIn,
@@ -82,6 +84,8 @@ const SCHEMAS = {
   ...SPEND_EVENTS,
   ...MESSAGE_EVENTS,
   ...WORKTREE_EVENTS,
+  ...LANDING_EVENTS,
+  ...RACE_EVENTS,
   ...REMOTE_EVENTS,
 };
 

@@ -1,4 +1,5 @@
 import type { Deadline, EventOf, JournalEvent } from "./events";
+import { applyToLandings } from "./landing";
 import { applyToMessages, expireMessages, MESSAGE_EVENTS } from "./messages";
 import { applyToRemoteJobs, REMOTE_EVENTS } from "./remote";
 import { applyToSpend, SPEND_EVENTS } from "./spend";
@@ -76,7 +77,7 @@ function shorten(state: SessionState, deadline: Deadline | undefined): void {
 
 /** A task that is defined again keeps its history and its worktree, but starts its clock and conversation afresh. */
 function define(state: SessionState, { owner, settings, specs }: EventOf<"tasks">): void {
-  const afresh = { startedAt: undefined, conversation: undefined, worked: undefined };
+  const afresh = { startedAt: undefined, conversation: undefined, worked: undefined, won: undefined };
   for (const spec of specs) {
     state.spellings.set(spec.id.toLowerCase(), spec.id);
     const history = state.tasks.get(spec.id) ?? { attempts: 0, trees: [], backoffs: [], usage: NO_USAGE };
@@ -115,6 +116,12 @@ function applyToTask(state: SessionState, task: TaskRecord, event: JournalEvent)
     case "worked":
       task.worked = { answer: event.answer };
       break;
+    case "won":
+      task.won = event;
+      break;
+    case "landing":
+      applyToLandings(task, event);
+      break;
     case "backoff":
       task.backoffs.push(event);
       break;
@@ -125,6 +132,7 @@ function applyToTask(state: SessionState, task: TaskRecord, event: JournalEvent)
       // In format 1, two owners can each have a task of one id.
       if (event.owner === undefined || event.owner === task.owner) task.finish = event;
       if (task.finish) expireMessages(task);
+      task.landing = undefined;
       break;
   }
 }

@@ -1,5 +1,7 @@
 import type { CheckResult, Deadline, EventOf } from "./events";
+import type { TaskLandings } from "./landing";
 import type { TaskMessages } from "./messages";
+import type { TaskRace } from "./races";
 import type { SessionRemoteJobs, TaskRemoteJob } from "./remote";
 import { nothingSpent, type SessionSpend, type TaskSpend } from "./spend";
 import type { JobSettings, TaskSpec } from "./task-spec";
@@ -30,7 +32,7 @@ export interface OwnerRecord {
   leave?: EventOf<"leave">;
 }
 
-export interface TaskRecord extends TaskSpend, TaskMessages, TaskCheckout, TaskRemoteJob {
+export interface TaskRecord extends TaskSpend, TaskMessages, TaskCheckout, TaskLandings, TaskRace, TaskRemoteJob {
   spec: TaskSpec;
   settings: JobSettings;
   /** Who is to run the task. Nobody, for a begun run. */

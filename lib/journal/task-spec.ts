@@ -24,6 +24,8 @@ export const taskSpec = v.object({
   copy: maybe(texts),
   onConflict: maybe(v.literal("agent")),
   candidates: maybe(v.array(v.object({ vendors: maybe(texts), model: maybe(text) }))),
+  /** Set for a task that oma made up in order to serve this one: a candidate, or the resolver of a conflict. */
+  subtaskOf: maybe(text),
   runner: maybe(text),
   setup: maybe(command),
   checks: maybe(v.array(check)),

@@ -35,6 +35,7 @@ export function amend(spec: TaskSpec, { message, permissions, verify, vendor }: 
   return {
     ...spec,
     ...(!keepsVendor && chooseVendors({ agent: spec.agent, vendor, fallback_vendors: fallbacks }, config)),
+    candidates: vendor === undefined ? spec.candidates : spec.candidates?.map(() => chosen),
     checks,
     permissions: permissions ?? spec.permissions,
     followUp: message ?? spec.followUp,

@@ -69,10 +69,11 @@ function copyTasks(old: SessionState, specs: TaskSpec[], oldFolder: string): Fac
 }
 
 function copyResults(
-  { spec: { id: task }, worktree, conversation, worked, finish }: TaskRecord,
+  { spec: { id: task }, worktree, conversation, worked, finish, won, landing, landings = [] }: TaskRecord,
   oldFolder: string,
 ): Fact[] {
-  const facts: Fact[] = [];
+  const facts: Fact[] = [...landings];
+  if (won) facts.push(won);
   if (worktree) facts.push({ type: "worktree", task, worktree });
   if (conversation) facts.push({ type: "conversation", task, ...conversation });
   if (worked)
@@ -80,6 +81,7 @@ function copyResults(
   if (finish?.outcome === "completed") {
     const answer = finish.answer && resolve(oldFolder, finish.answer);
     facts.push({ ...finish, owner: undefined, answer, reason: `carried over from ${basename(oldFolder)}` });
+    if (landing) facts.push(landing);
   }
   return facts;
 }

@@ -36,7 +36,9 @@ export function resumableSpecs(state: SessionState, site: PlannedSite): TaskSpec
 }
 
 function specsToResume(state: SessionState, site: PlannedSite, { only, amendment = {} }: ResumeRules): TaskSpec[] {
-  const all = new Map(resumableSpecs(state, site).map((spec) => [spec.id, spec]));
+  // A subtask goes on only through the task that it serves.
+  const specs = resumableSpecs(state, site).filter(({ subtaskOf }) => subtaskOf === undefined);
+  const all = new Map(specs.map((spec) => [spec.id, spec]));
   const chosen = [...new Set(only ?? all.keys())].map((id) => {
     const spec = all.get(id);
     if (!spec) throw new OmaError(`session ${state.header?.id} has no task "${id}"${didYouMean(id, [...all.keys()])}`);
