@@ -54,17 +54,24 @@
       "sources": ["native/addon/addon.cc", "native/addon/keeper_handle.cc"],
       "conditions": [
         ["OS != 'win'", {
-          "sources": ["native/posix/keeper_link.cc", "native/posix/lock.cc", "native/posix/terminal.cc"]
+          "sources": ["native/posix/keeper_link.cc", "native/posix/lock.cc", "native/posix/self.cc", "native/posix/terminal.cc"]
         }],
         ["OS == 'mac'", {
-          "sources": ["native/macos/descriptors.cc"]
+          "sources": ["native/macos/cpu.cc", "native/macos/descriptors.cc"]
         }],
         ["OS == 'linux'", {
+          "sources": ["native/linux/cpu.cc"],
           # Its threads may outlive the worker thread that loaded it.
           "ldflags": ["-Wl,-z,nodelete"]
         }],
         ["OS == 'win'", {
-          "sources": ["native/windows/keeper_link.cc", "native/windows/lock.cc", "native/windows/terminal.cc"]
+          "sources": [
+            "native/windows/cpu.cc",
+            "native/windows/keeper_link.cc",
+            "native/windows/lock.cc",
+            "native/windows/self.cc",
+            "native/windows/terminal.cc"
+          ]
         }]
       ]
     },
@@ -72,10 +79,22 @@
       "target_name": "oma-keeper",
       "type": "executable",
       "win_delay_load_hook": "false",
-      "sources": ["native/keeper/keeper.cc", "native/keeper/main.cc", "native/keeper/protocol.cc"],
+      "sources": [
+        "native/keeper/bounded_log.cc",
+        "native/keeper/keeper.cc",
+        "native/keeper/main.cc",
+        "native/keeper/output.cc",
+        "native/keeper/protocol.cc"
+      ],
       "conditions": [
         ["OS != 'win'", {
-          "sources": ["native/posix/kept_tree.cc", "native/posix/platform.cc"]
+          "sources": [
+            "native/posix/file.cc",
+            "native/posix/kept_tree.cc",
+            "native/posix/pipe.cc",
+            "native/posix/platform.cc",
+            "native/posix/replay.cc"
+          ]
         }],
         ["OS == 'mac'", {
           "sources": ["native/macos/platform.cc", "native/posix/tracked_tree.cc"]
@@ -92,9 +111,11 @@
         }],
         ["OS == 'win'", {
           "sources": [
+            "native/windows/file.cc",
             "native/windows/interrupt.cc",
             "native/windows/kept_tree.cc",
             "native/windows/leader.cc",
+            "native/windows/pipe.cc",
             "native/windows/platform.cc"
           ]
         }]

@@ -1,42 +1,39 @@
-import { closeSync, openSync, readSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
-import { sizeOf } from "../session/logs";
+import { LogFollower } from "../session/log-follower";
 import { drained, isBroken, mayBeTerminal, send } from "./output";
 import { plainText } from "./plain-text";
 
-const CHUNK_BYTES = 256 * 1024;
-
-/** Copies a file, or what it has gained, to stdout or stderr, at the pace of the reader. */
+/** Copies a log, or what it has gained, to stdout or stderr, at the pace of the reader. */
 export class FileCopier {
-  #position = 0;
+  readonly #log: LogFollower;
   readonly #decoder?: StringDecoder;
   endsWithNewline = true;
 
   /** With `asPlainText`, nothing in the file can drive a terminal. */
   constructor(
-    readonly path: string,
+    path: string,
     readonly target: number,
     { asPlainText }: { asPlainText: boolean },
   ) {
+    this.#log = new LogFollower(path, 0);
     this.#decoder = asPlainText ? new StringDecoder() : undefined;
   }
 
+  /** Goes as far as the log went at the call, so that a flood on one log cannot starve another. */
   async catchUp(): Promise<void> {
-    if (sizeOf(this.path) <= this.#position) return;
-    const fd = openSync(this.path, "r");
-    try {
-      while (!isBroken(this.target)) {
-        const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
-        const bytes = chunk.subarray(0, readSync(fd, chunk, 0, CHUNK_BYTES, this.#position));
-        if (bytes.length === 0) break;
-        this.#position += bytes.length;
-        this.endsWithNewline = bytes.at(-1) === 0x0a;
-        send(this.target, this.#decoder ? plainText(this.#decoder.write(bytes)) : bytes);
-        await drained();
-      }
-    } finally {
-      closeSync(fd);
+    const end = this.#log.measure();
+    while (this.#log.position < end && !isBroken(this.target)) {
+      const piece = this.#log.readPiece();
+      if (!piece) break;
+      for (const { bytes } of [piece, this.#log.takeUnfinishedPiece()]) this.#send(bytes);
+      await drained();
     }
+  }
+
+  #send(bytes: Buffer): void {
+    if (bytes.length === 0) return;
+    this.endsWithNewline = bytes.at(-1) === 0x0a;
+    send(this.target, this.#decoder ? plainText(this.#decoder.write(bytes)) : bytes);
   }
 }
 

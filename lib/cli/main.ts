@@ -7,9 +7,8 @@ import { createProgram } from "./program";
 async function main(words: string[]): Promise<void> {
   try {
     const program = await createProgram(words);
-    await program.parseAsync(words[0] === "agent" && words[1] === "spawn" ? words.map(shield) : words, {
-      from: "user",
-    });
+    const takesFreeText = words[0] === "agent" && (words[1] === "spawn" || words[1] === "tell");
+    await program.parseAsync(takesFreeText ? words.map(shield) : words, { from: "user" });
   } catch (error) {
     process.exitCode = report(error);
   }

@@ -21,6 +21,8 @@ export const TREE_EVENTS = {
     graceMs: number,
     spare: maybe(texts),
     log: maybe(text),
+    /** The marker of the remote job in which the step runs. It has no processes here, and its `keeper` is no keeper. */
+    remote: maybe(text),
   }),
   leader: event("leader", { tree: text, process: identity }),
   exit: event("exit", { tree: text }),
@@ -55,7 +57,7 @@ export function applyToTrees(state: SessionTrees, event: EventIn<typeof TREE_EVE
   if (event.type === "start") {
     const tree = { start: event };
     state.trees.set(event.tree, tree);
-    state.openTrees.add(tree);
+    if (event.remote === undefined) state.openTrees.add(tree);
     return;
   }
   const tree = state.trees.get(event.tree);

@@ -1,5 +1,6 @@
 import { exitCodeOf, type Stop } from "../journal/stops";
 import { resolveCommand } from "../process/program";
+import { readTail } from "../session/logs";
 import type { OpenRequest } from "../session/open";
 import type { Session } from "../session/session";
 import type { TaskOptions } from "../tasks/input/draft";
@@ -24,11 +25,17 @@ export interface Connection extends Wiring {
   finish?(): Promise<Stop | undefined>;
 }
 
+export interface RunOutcome {
+  exitCode: number;
+  verdict?: Verdict;
+  /** The end of what a failed check wrote. Its log goes when an unnamed session does. */
+  checkOutput: string;
+}
+
+const CHECK_OUTPUT_BYTES = 16 * 1024;
+
 /** Runs any command under the budget, in the foreground. */
-export async function runCommand(
-  request: RunRequest,
-  observer: Observer,
-): Promise<{ exitCode: number; verdict?: Verdict }> {
+export async function runCommand(request: RunRequest, observer: Observer): Promise<RunOutcome> {
   const { site, argv, options } = request;
   const spec = baseSpec("run", { ...options, run: argv }, site.cwd, site.config);
   resolveCommand(argv, site.cwd, site.variables);
@@ -38,6 +45,12 @@ export async function runCommand(
     const verdicts = await runJob(session, job, { wiring });
     const cutShortBy = await wiring.finish?.();
     const [verdict] = verdicts.values();
-    return { verdict, exitCode: cutShortBy ? exitCodeOf(cutShortBy) : exitCodeOfJob(session, verdicts, "task") };
+    const checkLog = verdict?.outcome !== "completed" && verdict?.cause === "check" ? verdict.log : undefined;
+    const checkOutput = readTail(checkLog, CHECK_OUTPUT_BYTES).trimEnd();
+    return {
+      verdict,
+      checkOutput,
+      exitCode: cutShortBy ? exitCodeOf(cutShortBy) : exitCodeOfJob(session, verdicts, "task"),
+    };
   });
 }

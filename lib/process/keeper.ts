@@ -9,6 +9,11 @@ export interface Sharing {
   /** It stays in oma's session and process group, so that it can use /dev/tty. */
   terminal: boolean;
   descriptors: number[];
+  /** The name of oma's own working folder. A command that is to run there inherits it, even if it has been deleted. */
+  folder?: string;
+  ignoredSignals?: number[];
+  /** The soft limit. */
+  maxOpenFiles?: number;
 }
 
 /** A running keeper process. */
@@ -17,7 +22,6 @@ export class Keeper {
   readonly exit = new Latch();
   /** Gets each report, and nothing once the keeper has exited. */
   listener?: (report: Report | undefined) => void;
-  takesCommands = true;
   readonly #handle: KeeperHandle;
   #partialLine = "";
 
@@ -44,8 +48,14 @@ export class Keeper {
 
   /** It ends what it holds, and exits. */
   dismiss(): void {
-    this.takesCommands = false;
     this.#handle.hangUp();
+  }
+
+  /** For when oma is done with the tree. */
+  close(): void {
+    this.listener = undefined;
+    this.#handle.keepEventLoopAlive(false);
+    this.#handle.close();
   }
 
   keepEventLoopAlive(keep: boolean): void {
@@ -54,7 +64,6 @@ export class Keeper {
 
   #read(text: string): void {
     if (text === "") {
-      this.takesCommands = false;
       ownChildren.delete(this.identity.pid);
       this.exit.open();
       this.listener?.(undefined);
@@ -62,9 +71,6 @@ export class Keeper {
     }
     const lines = (this.#partialLine + text).split("\n");
     this.#partialLine = lines.pop() ?? "";
-    for (const report of lines.map(decodeReport)) {
-      if (report?.type === "retiring") this.takesCommands = false;
-      else if (report) this.listener?.(report);
-    }
+    for (const report of lines.map(decodeReport)) if (report) this.listener?.(report);
   }
 }

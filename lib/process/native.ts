@@ -42,6 +42,8 @@ export interface KeeperHandle {
   identity: Identity;
   send(bytes: Buffer): boolean;
   hangUp(): void;
+  /** Hangs up, and lets go of the tree's output pipes. */
+  close(): void;
   keepEventLoopAlive(keep: boolean): void;
 }
 
@@ -59,6 +61,7 @@ interface Addon {
   inspect(pid: number): ProcessInfo | undefined;
   commandLine(pid: number): string;
   memoryShare(pid: number): number;
+  cpuMs(pid: number): number;
   signal(target: Identity, signal: "terminate" | "kill" | "wake" | "end-tree"): "sent" | "gone" | "denied";
   listTree(trace: Trace, scanId?: number): Member[];
   adoptOrphans(): boolean;
@@ -71,6 +74,12 @@ interface Addon {
   saveTerminal(): void;
   restoreTerminal(): void;
   inheritedDescriptors(): number[];
+  rawArguments(): Buffer;
+  rawEnvironment(): Buffer;
+  spareDescriptors(): number;
+  watchInterrupts(): void;
+  interruptCameFromTerminal(): boolean;
+  dieBy(signal: number): void;
   /** The listener gets the keeper's output as it comes, and an empty string once it has exited. */
   KeeperHandle: new (
     options: KeeperOptions,

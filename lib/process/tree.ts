@@ -1,13 +1,25 @@
 import { EXIT } from "../errors";
 import type { Keeper } from "./keeper";
+import { type Load, measureLoad } from "./load";
 import { type Identity, type Member, type Trace, unlessExhausted } from "./native";
-import { encodeRequest, encodeStart, type Launch, type Report } from "./protocol";
+import { encodeRequest, encodeStart, type Launch, type Report, type TreeSignal } from "./protocol";
 import type { Stoppable } from "./stop";
 import { TracedTree } from "./traced-tree";
 import { atMost, Latch } from "./wait";
 
+const LOG_PATIENCE_MS = 500;
+
+export interface TreeListener {
+  onStart(leader: Identity): void;
+  /** The keeper drops the middle of a followed log once this has settled. */
+  onFullLog(): Promise<void>;
+  onLogFailure(message: string): void;
+}
+
 export interface Ending {
   exitCode: number;
+  /** Set if a signal killed the command. */
+  signal?: number;
   /** Why the command did not start, or why its exit code is unknown. */
   error?: string;
   /** It had been asked to stop by then. */
@@ -19,22 +31,25 @@ export class Tree implements Stoppable {
   /** Opens when the command itself is over, whatever it left behind. */
   readonly exit = new Latch();
   /** Opens when the tree is empty, or the keeper is gone. */
-  readonly lastReport = new Latch();
+  readonly emptiedOrLost = new Latch();
+  /** Opens when all output is in the logs, or the keeper is gone. */
+  readonly logged = new Latch();
   ending?: Ending;
   /** Set once the keeper has confirmed that nothing is left. */
   totals?: { cpuMs: number; peakBytes: number };
   readonly #keeper: Keeper;
   readonly #trace: Trace;
   readonly #traced: TracedTree;
-  readonly #onStart: (leader: Identity) => void;
+  readonly #listener: TreeListener;
+  #leftSpared = false;
   #keeperSentTerm = false;
   #termIsOwed = false;
 
-  constructor(keeper: Keeper, launch: Launch, onStart: (leader: Identity) => void) {
+  constructor(keeper: Keeper, launch: Launch, listener: TreeListener) {
     this.#keeper = keeper;
     this.#trace = { keeper: keeper.identity, known: [], marker: launch.marker, spare: launch.spare };
     this.#traced = new TracedTree(this.#trace, { isOurs: true });
-    this.#onStart = onStart;
+    this.#listener = listener;
     keeper.listener = (report) => this.#hear(report);
     if (keeper.exit.isOpen) this.#hear(undefined);
     else keeper.send(encodeStart(launch));
@@ -45,7 +60,7 @@ export class Tree implements Stoppable {
   }
 
   get #hasLostKeeper(): boolean {
-    return this.lastReport.isOpen && !this.totals;
+    return this.emptiedOrLost.isOpen && !this.totals;
   }
 
   /** As far as they can be seen: no proof that the tree is empty. */
@@ -55,9 +70,32 @@ export class Tree implements Stoppable {
 
   /** What was let go; ask once the tree is empty. */
   spared(): Member[] {
-    if (this.#trace.spare.length === 0 || this.#keeper.takesCommands) return [];
+    if (!this.#leftSpared) return [];
     const left = unlessExhausted(() => new TracedTree(this.#trace, { isOurs: false }).members()) ?? [];
     return left.filter(({ spared }) => spared);
+  }
+
+  /** It costs a walk of the tree, so ask seldom. */
+  load(): Load {
+    return measureLoad(this.members(), this.#trace.leader);
+  }
+
+  /** Passes a signal on, which is no stop. */
+  signal({ number, to }: TreeSignal): void {
+    this.#keeper.send(encodeRequest(["signal", number, to]));
+  }
+
+  /** Makes a stop begin with this signal in place of TERM. */
+  stopWith({ number, to }: TreeSignal): void {
+    this.#keeper.send(encodeRequest(["stop-with", number, to]));
+  }
+
+  /** After a stop, a follower's backlog may not hold things up: the hang-up lets the keeper go on without it. */
+  async hurryLogs(): Promise<void> {
+    await atMost(LOG_PATIENCE_MS, this.logged.opened);
+    if (this.logged.isOpen) return;
+    this.#keeper.dismiss();
+    await atMost(LOG_PATIENCE_MS, this.logged.opened);
   }
 
   moveDeadline(deadline: number): void {
@@ -81,7 +119,7 @@ export class Tree implements Stoppable {
       this.#termIsOwed = false;
       return this.#traced.emptyWithin(ms);
     }
-    if (!this.totals) await atMost(ms, this.lastReport.opened);
+    if (!this.totals) await atMost(ms, this.emptiedOrLost.opened);
     if (!this.totals) this.#keeper.wake();
     return this.totals !== undefined;
   }
@@ -94,30 +132,44 @@ export class Tree implements Stoppable {
     switch (report?.type) {
       case "started":
         this.#trace.leader = report.leader;
-        this.#onStart(report.leader);
+        this.#listener.onStart(report.leader);
         break;
       case "stopping":
         this.#keeperSentTerm = true;
         break;
       case "exited":
-        this.#end(report.exitCode);
+        this.#end({ exitCode: report.exitCode, signal: report.signal });
         break;
       case "failed":
-        this.#end(report.exitCode, report.message);
-        this.#hear({ type: "empty", cpuMs: 0, peakBytes: 0 });
+        this.#end({ exitCode: report.exitCode, error: report.message });
+        this.#hear({ type: "empty", cpuMs: 0, peakBytes: 0, leftSpared: false });
+        this.logged.open();
+        break;
+      case "full": {
+        const drop = (): void => this.#keeper.send(encodeRequest(["drop", report.stream]));
+        this.#listener.onFullLog().then(drop, drop);
+        break;
+      }
+      case "unlogged":
+        this.#listener.onLogFailure(report.message);
         break;
       case "empty":
         this.totals = { cpuMs: report.cpuMs, peakBytes: report.peakBytes };
-        this.lastReport.open();
+        this.#leftSpared = report.leftSpared;
+        this.emptiedOrLost.open();
+        break;
+      case "logged":
+        this.logged.open();
         break;
       default:
-        this.#end(EXIT.error, "its keeper process was killed");
-        this.lastReport.open();
+        this.#end({ exitCode: EXIT.error, error: "its keeper process was killed" });
+        this.emptiedOrLost.open();
+        this.logged.open();
     }
   }
 
-  #end(exitCode: number, error?: string): void {
-    this.ending ??= { exitCode, error, wasStopped: this.#keeperSentTerm };
+  #end(ending: Omit<Ending, "wasStopped">): void {
+    this.ending ??= { ...ending, wasStopped: this.#keeperSentTerm };
     this.exit.open();
   }
 }

@@ -1,8 +1,27 @@
-import { closeSync, mkdirSync, openSync, readSync, statSync, writeFileSync } from "node:fs";
-import { dirname, sep } from "node:path";
+// A session's logs lie where an agent can write, so nothing here follows a symbolic link or opens what is no file.
+import {
+  closeSync,
+  constants,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  rmSync,
+  type Stats,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, sep } from "node:path";
+import { errorCode } from "../errors";
 import { LOGS, PRIVATE_FILE, PRIVATE_FOLDER } from "../journal/store/locations";
 
 export const NULL_DEVICE = process.platform === "win32" ? "\\\\.\\nul" : "/dev/null";
+
+const DEFAULT_MAX_LOG_MB = 1024;
+const { O_APPEND, O_CREAT, O_RDONLY, O_TRUNC, O_WRONLY, O_NOFOLLOW = 0, O_NONBLOCK = 0 } = constants;
+
+export function maxLogBytes(maxLogMb = DEFAULT_MAX_LOG_MB): number {
+  return Math.min(Math.ceil(maxLogMb * 2 ** 20), Number.MAX_SAFE_INTEGER);
+}
 
 /** All in one folder, because making a folder per attempt costs a quarter as much as a short command. */
 export function attemptFile(folder: string, task: string, attempt: number, name: string): string {
@@ -14,10 +33,19 @@ export function nameInSession(folder: string, path: string | undefined): string 
   return path?.startsWith(folder + sep) ? path.slice(folder.length + 1) : undefined;
 }
 
-/** Makes a file among a session's logs. */
-export function createLogFile(path: string, text = "", flag = "w"): void {
-  mkdirSync(dirname(path), PRIVATE_FOLDER);
-  writeFileSync(path, text, { flag, mode: PRIVATE_FILE });
+/** Writes a file among a session's logs, or with "a" appends to it. A link in its place is replaced. */
+export function createLogFile(path: string, data: string | Uint8Array = "", flag: "w" | "a" = "w"): void {
+  const folder = dirname(path);
+  if (isPlantedFolder(folder)) rmSync(folder);
+  // Not with its parents: a session that was deleted must not come back.
+  if (!look(folder)) mkdirSync(folder, { mode: PRIVATE_FOLDER.mode });
+  if (look(path)?.isFile() === false) rmSync(path, { recursive: true });
+  const fd = openSync(path, O_WRONLY | O_CREAT | O_NOFOLLOW | (flag === "a" ? O_APPEND : O_TRUNC), PRIVATE_FILE);
+  try {
+    writeFileSync(fd, data);
+  } finally {
+    closeSync(fd);
+  }
 }
 
 /** Where the stderr of an agent goes, given where its stream goes. */
@@ -25,8 +53,30 @@ export function stderrLogOf(log: string): string {
   return log.replace(/\.log$/, ".stderr.log");
 }
 
+/** Nothing for a log that is missing, or is no regular file. */
+export function statLog(path: string): Stats | undefined {
+  const stats = look(path);
+  return stats?.isFile() && !isPlantedFolder(dirname(path)) ? stats : undefined;
+}
+
 export function sizeOf(path: string): number {
-  return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+  return statLog(path)?.size ?? 0;
+}
+
+/** Fills `buffer` from `position` on, as far as the log goes. Returns the number of bytes. */
+export function readLog(path: string, buffer: Uint8Array, position: number): number {
+  if (sizeOf(path) <= position) return 0;
+  let fd: number | undefined;
+  try {
+    fd = openSync(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    return readSync(fd, buffer, 0, buffer.length, position);
+  } catch (error) {
+    // The log was removed or replaced since it was measured.
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "ELOOP") return 0;
+    throw error;
+  } finally {
+    if (fd !== undefined) closeSync(fd);
+  }
 }
 
 /** The start of a log; empty if there is none. */
@@ -45,13 +95,16 @@ export function readTail(path: string | undefined, maxBytes: number): string {
 
 function readPiece(path: string, start: number, length: number): string {
   if (length === 0) return "";
-  const fd = openSync(path, "r");
-  try {
-    const bytes = Buffer.allocUnsafe(length);
-    return bytes.toString("utf8", 0, readSync(fd, bytes, 0, length, start));
-  } finally {
-    closeSync(fd);
-  }
+  const bytes = Buffer.allocUnsafe(length);
+  return bytes.toString("utf8", 0, readLog(path, bytes, start));
+}
+
+function isPlantedFolder(folder: string): boolean {
+  return basename(folder) === LOGS && look(folder)?.isDirectory() === false;
+}
+
+function look(path: string): Stats | undefined {
+  return lstatSync(path, { throwIfNoEntry: false });
 }
 
 export function lastLine(text: string): string {

@@ -9,6 +9,7 @@ import { native, unlessExhausted } from "../process/native";
 import { stopTree } from "../process/stop";
 import { TracedTree } from "../process/traced-tree";
 import { nextTurn } from "../process/wait";
+import { findEnding } from "./endings";
 
 export function reachOfTree(state: SessionState, { start }: TreeRecord): Reach {
   const join = state.owners.get(start.owner)?.join;
@@ -37,6 +38,18 @@ export function remainsOf(state: SessionState, tree: TreeRecord, knownAt?: numbe
   const host = state.owners.get(tree.start.owner)?.join.host;
   const command = `(out of reach: ${host?.name}, ${host?.pidNamespace || "another boot"})`;
   return reach === "ended" ? [] : [{ ...(tree.leader ?? tree.start.keeper), command }];
+}
+
+/** As `stopRecordedTree`. The record has the command's exit code, and no `stop` if the command had ended by itself. */
+export async function endRecordedTree(
+  { folder, state }: { folder: string; state: SessionState },
+  tree: TreeRecord,
+  stop?: StopReason,
+): Promise<Extract<JournalEvent, { type: "end" }>> {
+  const end = await stopRecordedTree(state, tree, stop);
+  const ending = findEnding(folder, state, tree.start.tree);
+  if (!ending) return end;
+  return { ...end, exitCode: ending.exitCode, stop: ending.wasStopped ? (stop ?? "interrupted") : undefined };
 }
 
 /** Stops it by identity, and gives the record of how that went. */

@@ -7,7 +7,9 @@
 
 #include "addon/convert.h"
 #include "addon/keeper_handle.h"
+#include "os/cpu.h"
 #include "os/lock.h"
+#include "os/self.h"
 #include "os/terminal.h"
 #include "os/tree.h"
 
@@ -90,6 +92,7 @@ Napi::Object initialise(Napi::Env env, Napi::Object exports) {
   define("inspect", inspect);
   define("commandLine", command_line);
   define("memoryShare", memory_share);
+  define("cpuMs", [](Call call) { return Napi::Number::New(call.Env(), read_cpu_ms(int_from(call[0]))); });
   define("signal", send_signal);
   define("listTree", list);
   define("adoptOrphans", [](Call call) { return Napi::Boolean::New(call.Env(), adopt_orphans()); });
@@ -107,6 +110,14 @@ Napi::Object initialise(Napi::Env env, Napi::Object exports) {
   define("saveTerminal", [](Call /*call*/) { save_terminal(); });
   define("restoreTerminal", [](Call /*call*/) { restore_terminal(); });
   define("inheritedDescriptors", descriptors);
+  define("rawArguments", [](Call call) { return to_buffer(call.Env(), raw_arguments()); });
+  define("rawEnvironment", [](Call call) { return to_buffer(call.Env(), raw_environment()); });
+  define("spareDescriptors",
+         [](Call call) { return Napi::Number::New(call.Env(), static_cast<double>(spare_descriptors())); });
+  define("watchInterrupts", [](Call /*call*/) { watch_interrupts(); });
+  define("interruptCameFromTerminal",
+         [](Call call) { return Napi::Boolean::New(call.Env(), interrupt_came_from_terminal()); });
+  define("dieBy", [](Call call) { die_by(int_from(call[0])); });
   exports.Set("KeeperHandle", define_keeper_handle(env));
   return exports;
 }

@@ -29,6 +29,10 @@ auto list_from(const Napi::Value& value, Convert convert) {
   return list;
 }
 
+inline Napi::Value to_buffer(Napi::Env env, const std::string& bytes) {
+  return Napi::Buffer<char>::Copy(env, bytes.data(), bytes.size());
+}
+
 inline Napi::Object to_js(Napi::Env env, const Identity& identity) {
   auto object = Napi::Object::New(env);
   object.Set("pid", identity.pid);

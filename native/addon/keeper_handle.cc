@@ -17,6 +17,12 @@ struct Channel {
   Napi::ThreadSafeFunction listener;
   std::mutex mutex;
   bool listening = true;
+  bool has_ended = false;  // these two belong to the main thread
+  bool is_closed = false;
+
+  void drop_link_if_unused() {
+    if (has_ended && is_closed) link.reset();
+  }
 };
 
 void relay_reports(const std::shared_ptr<Channel>& channel) {
@@ -27,7 +33,8 @@ void relay_reports(const std::shared_ptr<Channel>& channel) {
     if (!channel->listening) continue;
     // NOLINTNEXTLINE(bugprone-exception-escape): moving the closure copies `text`
     const napi_status status = channel->listener.NonBlockingCall([text, channel](Napi::Env env, Napi::Function call) {
-      if (text.empty()) channel->link.reset();
+      channel->has_ended = text.empty();
+      channel->drop_link_if_unused();
       call({Napi::String::New(env, text)});
     });
     if (status != napi_ok) {
@@ -64,15 +71,21 @@ class KeeperHandle : public Napi::ObjectWrap<KeeperHandle> {
 
   Napi::Value send(const Napi::CallbackInfo& info) {
     const auto bytes = info[0].As<Napi::Buffer<char>>();
-    return Napi::Boolean::New(info.Env(), channel_->link && channel_->link->send({bytes.Data(), bytes.Length()}));
+    return Napi::Boolean::New(info.Env(), !channel_->has_ended && channel_->link->send({bytes.Data(), bytes.Length()}));
   }
 
   void hang_up(const Napi::CallbackInfo& /*info*/) {
     if (channel_->link) channel_->link->hang_up();
   }
 
+  void close(const Napi::CallbackInfo& info) {
+    hang_up(info);
+    channel_->is_closed = true;
+    channel_->drop_link_if_unused();
+  }
+
   void keep_event_loop_alive(const Napi::CallbackInfo& info) {
-    if (!channel_->link) return;
+    if (channel_->has_ended) return;
     if (info[0].ToBoolean()) {
       channel_->listener.Ref(info.Env());
     } else {
@@ -91,6 +104,7 @@ Napi::Function define_keeper_handle(Napi::Env env) {
       env, "KeeperHandle",
       {KeeperHandle::InstanceMethod<&KeeperHandle::send>("send"),
        KeeperHandle::InstanceMethod<&KeeperHandle::hang_up>("hangUp"),
+       KeeperHandle::InstanceMethod<&KeeperHandle::close>("close"),
        KeeperHandle::InstanceMethod<&KeeperHandle::keep_event_loop_alive>("keepEventLoopAlive")});
 }
 

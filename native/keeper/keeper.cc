@@ -9,102 +9,126 @@ namespace {
 
 // How long past the deadline oma may take before it counts as frozen.
 constexpr double kPatienceMs = 1000;
-constexpr double kGraceSweepMs = 50;
+constexpr double kSweepMs = 50;
 constexpr double kFirstKillSweepMs = 1;
 // Only a process that cannot be killed keeps the sweeps going this long.
 constexpr double kSlowestSweepMs = 1000;
+// A program that has just been written may stay busy while another process still holds its descriptor.
+constexpr double kStartRetryMs = 10;
+constexpr int kStartRetries = 100;
 constexpr int kTimeoutExitCode = 124;
 constexpr int kOwnErrorExitCode = 125;
 
 }  // namespace
 
 void Keeper::run() {
-  while (tree_ || !retiring_) {
+  while (phase_ != Phase::kDone) {
     const Wake wake = platform_.wait(std::min(phase_ends_ms_, next_sweep_ms_));
-    if (wake.owner_gone || wake.end_requested) retire();
+    if (wake.owner_gone || wake.end_requested) {
+      must_stop_ = true;
+      output_.stop_waiting_for_oma();
+    }
     requests_.feed(wake.input);
     try {
       observe();  // first, so that a command that has already exited is not reported as stopped
       while (auto request = requests_.next()) handle(std::move(*request));
-      // Last, because a keeper that was frozen finds a start and the stop that overtook it together.
-      if (const auto request = std::exchange(wanted_, std::nullopt)) start(*request);
-      if (retiring_) begin_grace();
+      // After all requests, because a keeper that was frozen finds a start and the stop that overtook it together.
+      if (must_stop_) begin_grace();
+      if (phase_ == Phase::kWaiting && start_) start(*start_);
       enforce();
     } catch (const std::system_error&) {
       // Out of descriptors or memory. Leaving would let the tree go, so try again shortly.
-      next_sweep_ms_ = uptime_ms() + kGraceSweepMs;
+      next_sweep_ms_ = uptime_ms() + kSweepMs;
     }
-    if (!reports_.empty()) platform_.report(reports_);
-    reports_.clear();
+    if (phase_ == Phase::kFlushing) flush();
+    reports_ += output_.take_reports();
+    if (!reports_.empty()) platform_.report(std::exchange(reports_, {}));
   }
+  // A spared process would die of SIGPIPE at its next word. The keeper's own exit must say that the tree is empty.
+  if (left_spared_) platform_.leave_behind([this] { output_.carry_on(); });
 }
 
 void Keeper::handle(Request request) {
   switch (request.kind) {
     case Request::Kind::kStart:
-      if (!tree_) wanted_ = std::move(request);
+      if (!start_) start_ = std::move(request);
       break;
     case Request::Kind::kDeadline:
       set_deadline(request.deadline_ms);
       break;
-    case Request::Kind::kTerminate:
-      if (wanted_) retire();
-      begin_grace();
+    case Request::Kind::kSignal:
+      if (tree_) tree_->send(request.signal);
+      break;
+    case Request::Kind::kStopWith:
+      if (phase_ <= Phase::kRunning) stop_signal_ = request.signal;
       break;
     case Request::Kind::kKill:
-      if (wanted_) retire();
+      begin_grace();
       begin_killing();
       break;
+    case Request::Kind::kDrop:
+      output_.allow_drop(request.stream);
+      break;
+    case Request::Kind::kTerminate:
     case Request::Kind::kMalformed:
-      retire();
+      must_stop_ = true;
       break;
   }
 }
 
-void Keeper::start(const Request& request) {
+void Keeper::start(Request& request) {
+  Command& command = request.command;
   try {
-    if (retiring_) throw StartFailure{kOwnErrorExitCode, "it was stopped before it started"};
     // oma may have been frozen between admitting the command and asking for it.
     if (uptime_ms() >= request.deadline_ms) throw StartFailure{kTimeoutExitCode, "the deadline has passed"};
-    tree_ = platform_.start(request.command);
+    if (!command.endings_path.empty()) endings_ = File::open(command.endings_path);
+    output_.connect(command);
+    tree_ = platform_.start(command);
   } catch (const StartFailure& failure) {
-    std::string message = failure.message;
-    std::replace(message.begin(), message.end(), '\n', ' ');
-    report("failed " + std::to_string(failure.exit_code) + ' ' + message);
+    next_sweep_ms_ = uptime_ms() + kStartRetryMs;
+    if (!failure.may_pass || ++start_retries_ > kStartRetries) refuse(failure);
+    return;
+  } catch (const std::system_error& error) {
+    refuse({kOwnErrorExitCode, error.what()});
     return;
   }
+  output_.close_commands_ends();
   phase_ = Phase::kRunning;
+  next_sweep_ms_ = kNever;
   grace_ms_ = request.grace_ms;
   set_deadline(request.deadline_ms);
   const Identity leader = tree_->leader();
   report("started " + std::to_string(leader.pid) + ' ' + std::to_string(leader.start));
 }
 
-void Keeper::set_deadline(double deadline_ms) {
-  if (wanted_) wanted_->deadline_ms = std::min(wanted_->deadline_ms, deadline_ms);
-  if (!tree_ || phase_ != Phase::kRunning) return;
-  phase_ends_ms_ = std::min(phase_ends_ms_, deadline_ms + std::min(grace_ms_, kPatienceMs));
+void Keeper::refuse(const StartFailure& failure) {
+  platform_.release_input();
+  report("failed " + std::to_string(failure.exit_code) + ' ' + failure.message);
+  phase_ = Phase::kDone;
 }
 
-// Its exit then tells anyone who watches that the tree is empty.
-void Keeper::retire() {
-  if (!retiring_) report("retiring");
-  retiring_ = true;
+void Keeper::set_deadline(double deadline_ms) {
+  if (start_) start_->deadline_ms = std::min(start_->deadline_ms, deadline_ms);
+  if (phase_ != Phase::kRunning) return;
+  phase_ends_ms_ = std::min(phase_ends_ms_, deadline_ms + std::min(grace_ms_, kPatienceMs));
 }
 
 // Does nothing the second time, so each process gets one TERM however many parties ask.
 void Keeper::begin_grace() {
-  if (!tree_ || phase_ != Phase::kRunning) return;
+  if (phase_ == Phase::kWaiting) refuse({kOwnErrorExitCode, "it was stopped before it started"});
+  if (phase_ != Phase::kRunning) return;
   report("stopping");
-  retire();  // oma may be frozen, and unable to dismiss it
   phase_ = Phase::kGrace;
   phase_ends_ms_ = uptime_ms() + grace_ms_;
-  tree_->terminate();
-  next_sweep_ms_ = uptime_ms() + kGraceSweepMs;
+  if (!stop_signal_ || !tree_->send(*stop_signal_)) {
+    stop_signal_.reset();
+    tree_->terminate();
+  }
+  next_sweep_ms_ = uptime_ms() + kSweepMs;
 }
 
 void Keeper::begin_killing() {
-  if (!tree_ || phase_ == Phase::kKilling) return;
+  if (phase_ != Phase::kGrace) return;
   phase_ = Phase::kKilling;
   phase_ends_ms_ = kNever;
   sweep_interval_ms_ = kFirstKillSweepMs;
@@ -113,14 +137,32 @@ void Keeper::begin_killing() {
 void Keeper::observe() {
   if (!tree_) return;
   const Progress progress = tree_->collect();
-  if (progress.exit_code) report("exited " + std::to_string(*progress.exit_code));
-  if (!progress.empty) {
-    if (uptime_ms() < next_sweep_ms_ || !tree_->only_spared_left()) return;
-    retire();  // the spared would be taken for part of the next tree
+  if (progress.exit_code) {
+    record_ending(*progress.exit_code);
+    report("exited " + std::to_string(*progress.exit_code) + ' ' + std::to_string(progress.signal));
+    // What the command leaves behind is asked in the usual way.
+    if (std::exchange(stop_signal_, std::nullopt) && phase_ == Phase::kGrace && !progress.empty) tree_->terminate();
   }
-  report("empty " + std::to_string(static_cast<uint64_t>(progress.cpu_ms)) + ' ' + std::to_string(progress.peak_bytes));
+  left_spared_ = !progress.empty && uptime_ms() >= next_sweep_ms_ && tree_->only_spared_left();
+  if (!progress.empty && !left_spared_) return;
+  report("empty " + std::to_string(static_cast<uint64_t>(progress.cpu_ms)) + ' ' + std::to_string(progress.peak_bytes) +
+         (left_spared_ ? " spared" : " nothing"));
   tree_.reset();
-  phase_ends_ms_ = next_sweep_ms_ = kNever;
+  platform_.release_input();
+  phase_ = Phase::kFlushing;
+  phase_ends_ms_ = kNever;
+}
+
+// Before oma is told, and always, since oma may die between hearing of the end and writing it down.
+void Keeper::record_ending(int exit_code) {
+  const std::unique_ptr<File> endings = std::move(endings_);
+  if (!endings || !start_) return;
+  try {
+    const char* manner = phase_ == Phase::kRunning ? " finished\n" : " stopped\n";
+    endings->append(start_->command.marker + ' ' + std::to_string(exit_code) + manner);
+  } catch (const std::system_error&) {
+    return;  // A command whose end is unknown is run again, which is safe.
+  }
 }
 
 void Keeper::enforce() {
@@ -133,9 +175,17 @@ void Keeper::enforce() {
     next_sweep_ms_ = uptime_ms() + sweep_interval_ms_;
     sweep_interval_ms_ = std::min(sweep_interval_ms_ * 2, kSlowestSweepMs);
   } else if (uptime_ms() >= next_sweep_ms_) {
-    next_sweep_ms_ = phase_ == Phase::kGrace ? uptime_ms() + kGraceSweepMs : kNever;
-    if (phase_ == Phase::kGrace) tree_->terminate_new_orphans();
+    next_sweep_ms_ = phase_ == Phase::kGrace ? uptime_ms() + kSweepMs : kNever;
+    if (phase_ == Phase::kGrace && !stop_signal_) tree_->terminate_new_orphans();
   }
+}
+
+void Keeper::flush() {
+  next_sweep_ms_ = uptime_ms() + kSweepMs;
+  if (!output_.finish()) return;
+  reports_ += output_.take_reports();
+  report("logged");
+  phase_ = Phase::kDone;
 }
 
 }  // namespace oma

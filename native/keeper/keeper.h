@@ -6,41 +6,51 @@
 #include <optional>
 #include <string>
 
+#include "keeper/file.h"
+#include "keeper/output.h"
 #include "keeper/platform.h"
 #include "keeper/protocol.h"
 
 namespace oma {
 
-// Holds one tree at a time for oma, and ends it itself when oma cannot: the dead man's switch.
+// Holds one tree for oma, and ends it itself when oma cannot: the dead man's switch.
 class Keeper {
  public:
-  explicit Keeper(Platform& platform) : platform_(platform) {}
+  explicit Keeper(Platform& platform) : platform_(platform), output_(platform) {}
 
-  // Returns once it has retired and no tree is left.
+  // Returns once the tree is empty and its output is in the logs, or once it is clear that there will be no tree.
   void run();
 
  private:
-  enum class Phase : uint8_t { kRunning, kGrace, kKilling };
+  // A keeper only ever moves down this list.
+  enum class Phase : uint8_t { kWaiting, kRunning, kGrace, kKilling, kFlushing, kDone };
   static constexpr double kNever = std::numeric_limits<double>::infinity();
 
   void handle(Request request);
-  void start(const Request& request);
+  void start(Request& request);
+  void refuse(const StartFailure& failure);
   void set_deadline(double deadline_ms);
-  void retire();
   void begin_grace();
   void begin_killing();
   void observe();
+  void record_ending(int exit_code);
   void enforce();
-  void report(const std::string& line) { reports_ += line + '\n'; }
+  void flush();
+  void report(const std::string& line) { reports_ += report_line(line); }
 
   Platform& platform_;
+  Output output_;
   RequestReader requests_;
-  std::optional<Request> wanted_;  // a start that has been read, and not yet acted on
   std::string reports_;
-  bool retiring_ = false;
+  Phase phase_ = Phase::kWaiting;
+  bool must_stop_ = false;
+  std::optional<Request> start_;  // kept from when it is read
+  int start_retries_ = 0;
 
   std::unique_ptr<KeptTree> tree_;
-  Phase phase_ = Phase::kRunning;
+  std::unique_ptr<File> endings_;
+  std::optional<TreeSignal> stop_signal_;  // in place of the polite request, while the command itself runs
+  bool left_spared_ = false;
   double grace_ms_ = 0;
   double phase_ends_ms_ = kNever;
   double next_sweep_ms_ = kNever;

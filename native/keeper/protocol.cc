@@ -1,12 +1,16 @@
 #include "keeper/protocol.h"
 
+#include <algorithm>
 #include <cstdlib>
+#include <initializer_list>
 
 namespace oma {
 namespace {
 
 constexpr size_t kHeaderBytes = 4;
 constexpr size_t kMaxRequestBytes = size_t{64} << 20U;
+constexpr double kLargestSize = 0x1p53;
+constexpr double kLargestSignal = 127;
 
 // Takes fields off a request, and remembers whether one was missing or unreadable.
 class Fields {
@@ -34,6 +38,19 @@ class Fields {
     return value;
   }
 
+  uint64_t whole_number(double largest) {
+    const double value = number();
+    if (value > largest) failed_ = true;
+    return failed_ ? 0 : static_cast<uint64_t>(value);
+  }
+
+  // Returns the field's place among `words`, which are given in the order of an enum.
+  size_t one_of(std::initializer_list<std::string_view> words) {
+    const auto* found = std::find(words.begin(), words.end(), text());
+    if (found == words.end()) failed_ = true;
+    return failed_ ? 0 : static_cast<size_t>(found - words.begin());
+  }
+
   std::vector<std::string> counted_list() {
     const double count = number();
     std::vector<std::string> list;
@@ -52,29 +69,51 @@ class Fields {
   bool failed_ = false;
 };
 
+Command parse_command(Fields& fields) {
+  Command command;
+  for (std::string* text : {&command.cwd, &command.program, &command.marker, &command.endings_path}) {
+    *text = fields.text();
+  }
+  for (Stream& stream : command.stdio) {
+    stream.route = static_cast<Route>(fields.one_of({"inherit", "file", "log", "followed-log", "replay"}));
+    stream.path = fields.text();
+  }
+  command.max_log_bytes = fields.whole_number(kLargestSize);
+  command.max_open_files = fields.whole_number(kLargestSize);
+  for (uint64_t left = fields.whole_number(kLargestSignal); left > 0; left--) {
+    command.ignored_signals.push_back(static_cast<int>(fields.whole_number(kLargestSignal)));
+  }
+  command.spare = fields.counted_list();
+  command.arguments = fields.counted_list();
+  command.environment = fields.remainder();
+  return command;
+}
+
 Request parse(Fields fields) {
+  using Kind = Request::Kind;
   Request request;
-  const std::string verb = fields.text();
-  if (verb == "start") {
-    // Braces are evaluated from left to right.
-    request = {Request::Kind::kStart,
-               fields.number(),
-               fields.number(),
-               {fields.text(), fields.text(), fields.text(), fields.text(), fields.text(), fields.text(),
-                fields.counted_list(), fields.counted_list(), fields.remainder()}};
+  request.kind =
+      static_cast<Kind>(fields.one_of({"start", "deadline", "signal", "stop-with", "terminate", "kill", "drop"}));
+  if (request.kind == Kind::kStart || request.kind == Kind::kDeadline) request.deadline_ms = fields.number();
+  if (request.kind == Kind::kStart) {
+    request.grace_ms = fields.number();
+    request.command = parse_command(fields);
     if (request.command.arguments.empty()) return {};
-  } else if (verb == "deadline") {
-    request.kind = Request::Kind::kDeadline;
-    request.deadline_ms = fields.number();
-  } else if (verb == "terminate") {
-    request.kind = Request::Kind::kTerminate;
-  } else if (verb == "kill") {
-    request.kind = Request::Kind::kKill;
+  } else if (request.kind == Kind::kSignal || request.kind == Kind::kStopWith) {
+    request.signal.number = static_cast<int>(fields.whole_number(kLargestSignal));
+    request.signal.leader_only = fields.one_of({"all", "leader"}) == 1;
+  } else if (request.kind == Kind::kDrop) {
+    request.stream = static_cast<size_t>(fields.whole_number(2));
   }
   return fields.well_formed() ? request : Request{};
 }
 
 }  // namespace
+
+std::string report_line(std::string text) {
+  std::replace(text.begin(), text.end(), '\n', ' ');
+  return text + '\n';
+}
 
 std::optional<Request> RequestReader::next() {
   if (buffer_.size() < kHeaderBytes) return std::nullopt;

@@ -96,14 +96,16 @@ uint64_t read_memory_share(const Process& process) {
   return std::strtoull(rollup.c_str() + line + label.size(), nullptr, 10) * 1024;
 }
 
-Delivery signal_process(const Identity& identity, Signal signal) {
+Delivery signal_process(const Identity& identity, Signal signal) { return send_signals(identity, signal_numbers(signal)); }
+
+Delivery send_signals(const Identity& identity, const std::vector<int>& numbers) {
   if (identity.pid <= 0) return Delivery::kGone;
   // Opened before the check, so it cannot come to mean a later holder of the PID. Kernels before 5.3, and some
   // sandboxes, have no pidfd; there the check comes just before a plain kill.
   const Descriptor handle(static_cast<int>(syscall(SYS_pidfd_open, identity.pid, 0)));
   if (!read_living(identity)) return Delivery::kGone;
 
-  for (const int number : signal_numbers(signal)) {
+  for (const int number : numbers) {
     const long result =
         handle ? syscall(SYS_pidfd_send_signal, handle.get(), number, nullptr, 0) : kill(identity.pid, number);
     if (result != 0) return errno == ESRCH ? Delivery::kGone : Delivery::kDenied;

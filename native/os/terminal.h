@@ -14,7 +14,7 @@ enum class TerminalUse : uint8_t {
 
 TerminalUse terminal_use();
 
-// A killed program cannot undo its raw mode or hand the foreground back.
+// A killed program cannot undo its raw mode, leave its full screen or hand the foreground back.
 void save_terminal();
 void restore_terminal();
 

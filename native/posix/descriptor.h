@@ -12,11 +12,14 @@ namespace oma {
 // Owns a file descriptor.
 class Descriptor {
  public:
-  explicit Descriptor(int fd) : fd_(fd) {}
+  explicit Descriptor(int fd = -1) : fd_(fd) {}
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
+  ~Descriptor() { reset(); }
+
+  void reset(int fd = -1) {
     if (fd_ >= 0) close(fd_);
+    fd_ = fd;
   }
 
   [[nodiscard]] int get() const { return fd_; }

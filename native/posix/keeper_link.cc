@@ -9,6 +9,7 @@
 #include <list>
 
 #include "posix/descriptor.h"
+#include "posix/passing.h"
 #include "posix/spawn.h"
 
 namespace oma {
@@ -43,7 +44,7 @@ class SocketLink final : public KeeperLink {
   bool send(std::string_view bytes) override { return write_all(socket_.get(), bytes); }
 
   std::string receive() override {
-    std::string bytes = read_some(socket_.get());
+    std::string bytes = receive_with_descriptors(socket_.get(), output_pipes_);
     // By PID: waiting for any child would steal libuv's.
     while (bytes.empty() && waitpid(identity_.pid, nullptr, 0) < 0 && errno == EINTR) {
     }
@@ -63,6 +64,7 @@ class SocketLink final : public KeeperLink {
   Descriptor socket_;
   Identity identity_;
   std::list<Descriptor> copies_;
+  std::list<Descriptor> output_pipes_;  // never read; PosixPlatform says why they are held
 };
 
 }  // namespace

@@ -9,6 +9,8 @@
 #include <system_error>
 #include <unordered_set>
 
+#include "posix/system.h"
+
 namespace oma {
 namespace {
 
@@ -42,11 +44,8 @@ bool has_child_to_reap() {
 
 }  // namespace
 
-PosixTree::PosixTree(int leader, const Command& command) {
-  static Identity self;
-  if (self.start == 0) self = identify(getpid());
-  trace_ = {self, identify(leader), {}, command.marker, command.spare};
-}
+PosixTree::PosixTree(int leader, const Command& command)
+    : trace_{identify(getpid()), identify(leader), {}, command.marker, command.spare} {}
 
 Progress PosixTree::reap() {
   Progress progress = totals_;
@@ -62,7 +61,8 @@ Progress PosixTree::reap() {
     progress.peak_bytes = std::max(progress.peak_bytes, static_cast<uint64_t>(usage.ru_maxrss) * kMaxRssUnit);
     if (pid == trace_.leader.pid && !leader_exited_) {
       leader_exited_ = true;
-      progress.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+      progress.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+      progress.exit_code = progress.signal == 0 ? WEXITSTATUS(status) : 128 + progress.signal;
     }
   }
   totals_ = {std::nullopt, false, progress.cpu_ms, progress.peak_bytes};
@@ -92,6 +92,19 @@ void PosixTree::kill() {
   for (const Member& member : members()) {
     if (!member.spared) signal_process(member.process.identity, Signal::kKill);
   }
+}
+
+// A nested oma gets the signal, and decides for its own trees.
+bool PosixTree::send(TreeSignal signal) {
+  if (signal.leader_only) {
+    // No check of its identity is needed: the leader keeps its PID until the keeper has reaped it.
+    if (!leader_exited_) ::kill(trace_.leader.pid, signal.number);
+    return true;
+  }
+  for (const Member& member : members()) {
+    if (!member.spared && !member.keeper && !member.nested) send_signals(member.process.identity, {signal.number, SIGCONT});
+  }
+  return true;
 }
 
 bool PosixTree::only_spared_left() {

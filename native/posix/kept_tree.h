@@ -18,6 +18,7 @@ class PosixTree : public KeptTree {
   void terminate_new_orphans() override;
   void kill() override;
   bool only_spared_left() override;
+  bool send(TreeSignal signal) override;
 
  protected:
   virtual std::vector<Member> members() { return list_tree(trace_); }

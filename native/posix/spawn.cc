@@ -39,6 +39,14 @@ void Spawner::block_signals() {
   posix_spawnattr_setsigmask(&attributes_, &all);
 }
 
+void Spawner::ignore_signals(const std::vector<int>& numbers) {
+  sigset_t defaulted = every_signal();
+  for (const int number : numbers) {
+    if (std::signal(number, SIG_IGN) != SIG_ERR) sigdelset(&defaulted, number);
+  }
+  posix_spawnattr_setsigdefault(&attributes_, &defaulted);
+}
+
 void Spawner::pass(int fd, int as) { posix_spawn_file_actions_adddup2(&actions_, fd, as); }
 
 void Spawner::pass_nothing_else() {

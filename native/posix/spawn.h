@@ -7,7 +7,7 @@
 
 namespace oma {
 
-// posix_spawn, with every signal back at its default action.
+// posix_spawn, with every signal back at its default action unless it is to be ignored.
 class Spawner {
  public:
   Spawner();
@@ -17,6 +17,8 @@ class Spawner {
 
   void use_new_session();
   void block_signals();
+  // Makes the caller ignore them too, because a child can only inherit that.
+  void ignore_signals(const std::vector<int>& numbers);
   void pass(int fd, int as);
   // Only macOS can, and only it needs to: it has no way to make a socket that is close-on-exec from the start.
   void pass_nothing_else();

@@ -27,6 +27,9 @@ inline std::vector<int> signal_numbers(Signal signal) {
   return {SIGCONT};
 }
 
+// As signal_process, by number.
+Delivery send_signals(const Identity& identity, const std::vector<int>& numbers);
+
 // From NUL-separated arguments.
 inline std::string join_arguments(std::string line) {
   line.erase(line.find_last_not_of('\0') + 1);

@@ -14,6 +14,14 @@
 namespace oma {
 namespace {
 
+// Undoes what a full-screen program switches on, and changes nothing on a terminal that is in order.
+constexpr std::string_view kLeaveFullScreen =
+    "\x1b[?2026l"                                    // held-back drawing
+    "\x1b[?1049h\x1b[r\x1b[?1049l"                   // margins and the second screen; entering it first saves the cursor
+    "\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l"   // the mouse
+    "\x1b[?1004l\x1b[?2004l\x1b[?1l\x1b>"            // focus, pasting, arrow keys and the keypad
+    "\x1b[0m\x1b[?7h\x1b[?25h";                      // colours, wrapping and the cursor
+
 std::optional<termios> saved_modes;
 
 int open_terminal() { return open("/dev/tty", O_RDWR | O_CLOEXEC | O_NONBLOCK); }
@@ -57,6 +65,11 @@ void restore_terminal() {
   pthread_sigmask(SIG_BLOCK, &background_write, &previous);
   tcsetpgrp(terminal.get(), getpgrp());
   tcsetattr(terminal.get(), TCSANOW, &*saved_modes);
+  // With stdout elsewhere, the screen may be a pager's.
+  const char* kind = std::getenv("TERM");
+  if (isatty(STDOUT_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb")) {
+    write_all(terminal.get(), kLeaveFullScreen);
+  }
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
 }
 

@@ -1,9 +1,9 @@
 #include "windows/leader.h"
 
-#include <algorithm>
 #include <system_error>
 
 #include "keeper/platform.h"
+#include "windows/paths.h"
 #include "windows/spawn.h"
 
 namespace oma {
@@ -12,24 +12,17 @@ namespace {
 constexpr int kCannotExecute = 126;
 constexpr int kNotFound = 127;
 
-// Lifts the limit of 260 characters. oma's paths are absolute and hold no "..".
-std::wstring extended_path(const std::string& path) {
-  std::wstring wide = to_utf16(path);
-  if (wide.size() < MAX_PATH || wide[2] == L'?') return wide;
-  std::replace(wide.begin(), wide.end(), L'/', L'\\');
-  return wide[1] == L':' ? LR"(\\?\)" + wide : LR"(\\?\UNC)" + wide.substr(1);
-}
-
-Handle open_stdio(const std::string& path, DWORD which) {
-  if (path.empty()) return inheritable_copy(GetStdHandle(which));
+Handle open_stdio(const Stream& stream, DWORD which) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the portable code carries a handle as a number
+  if (stream.pipe) return inheritable_copy(reinterpret_cast<HANDLE>(stream.pipe->commands));
+  if (stream.route != Route::kFile) return inheritable_copy(GetStdHandle(which));
   const bool is_input = which == STD_INPUT_HANDLE;
-  const std::wstring name = extended_path(path);
+  const std::wstring name = extended_path(stream.path);
   SECURITY_ATTRIBUTES inheritable{sizeof inheritable, nullptr, TRUE};
   // Not FILE_APPEND_DATA alone: the programs of Git Bash and Cygwin cannot write to such a handle.
   Handle file = own(CreateFileW(name.c_str(), is_input ? GENERIC_READ : GENERIC_WRITE | FILE_READ_ATTRIBUTES,
-                                FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, &inheritable,
-                                OPEN_EXISTING, FILE_ATTRIBUTE_NORMAL, nullptr));
-  if (!file) throw_last_error(path);
+                                kShareAll, &inheritable, OPEN_EXISTING, FILE_ATTRIBUTE_NORMAL, nullptr));
+  if (!file) throw_last_error(stream.path);
   if (!is_input) SetFilePointerEx(file.get(), {}, nullptr, FILE_END);
   return file;
 }
@@ -47,10 +40,11 @@ Handle start_leader(const Command& command, const Handle& job, bool share_consol
   spawn.job = job.get();
 
   // Two handles to one file would write over each other, but copies of one share their position.
-  const bool one_log = !command.stderr_path.empty() && command.stderr_path == command.stdout_path;
-  spawn.stdio[0] = open_stdio(command.stdin_path, STD_INPUT_HANDLE);
-  spawn.stdio[1] = open_stdio(command.stdout_path, STD_OUTPUT_HANDLE);
-  spawn.stdio[2] = one_log ? inheritable_copy(spawn.stdio[1].get()) : open_stdio(command.stderr_path, STD_ERROR_HANDLE);
+  const auto& [input, output, errors] = command.stdio;
+  const bool one_file = errors.route == Route::kFile && errors.path == output.path;
+  spawn.stdio[0] = open_stdio(input, STD_INPUT_HANDLE);
+  spawn.stdio[1] = open_stdio(output, STD_OUTPUT_HANDLE);
+  spawn.stdio[2] = one_file ? inheritable_copy(spawn.stdio[1].get()) : open_stdio(errors, STD_ERROR_HANDLE);
 
   try {
     return start_process(spawn);

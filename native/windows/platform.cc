@@ -1,4 +1,4 @@
-// The keeper on Windows holds the only lasting handle to each tree's job, so a tree cannot outlive it.
+// The keeper on Windows holds the only lasting handle to its tree's job, so the tree cannot outlive it.
 #include "keeper/platform.h"
 
 #include <algorithm>
@@ -84,18 +84,21 @@ class WindowsPlatform final : public Platform {
   }
 
   Wake wait(double until_ms) override {
-    std::vector<HANDLE> sources{end_event_.get(), requests_.ready()};
+    std::vector<HANDLE> sources{end_event_.get(), requests_.ready(), interruption_.get()};
     const std::shared_ptr<const Awaited> awaited = awaited_.lock();
     if (awaited && !awaited->empty()) sources.push_back(awaited->back().get());
     const double longest_ms = awaited && awaited->empty() ? kBlindWaitMs : kLongestWaitMs;
     const double wait_ms = std::ceil(std::clamp(until_ms - uptime_ms(), 0.0, longest_ms));
     const DWORD woken = WaitForMultipleObjects(static_cast<DWORD>(sources.size()), sources.data(), FALSE,
-                                               awaited ? static_cast<DWORD>(wait_ms) : INFINITE);
+                                               awaited || std::isfinite(until_ms) ? static_cast<DWORD>(wait_ms) : INFINITE);
+    ResetEvent(interruption_.get());
 
     const std::optional<std::string> input = requests_.take();
     if (!input) close_stdio();
     return {input.value_or(""), !input, woken == WAIT_OBJECT_0};
   }
+
+  void interrupt_wait() override { SetEvent(interruption_.get()); }
 
   void report(std::string_view lines) override {
     DWORD written = 0;
@@ -129,6 +132,7 @@ class WindowsPlatform final : public Platform {
   }
 
   Handle end_event_ = create_end_event(identify(GetCurrentProcess()));
+  Handle interruption_ = create_event();
   PipeReader requests_;
   Handle reports_;
   bool share_console_;

@@ -39,9 +39,19 @@ function run(program: string, words: string[]): boolean {
 
 function seedCorpus(): string {
   const folder = join(CHECKOUT, "sanitized/corpus");
-  const command = { program: "/bin/sh", argv: ["sh", "-c", ":"], cwd: "/", environment: "A=1\0", stdio: {} };
-  const start = encodeStart({ ...command, marker: "m", spare: ["tmux"], deadline: Infinity, graceMs: 5000 });
-  const others = [["deadline", 1.5], ["terminate"], ["kill"]].map((fields) => encodeRequest(fields));
+  const command = { program: "/bin/sh", argv: ["sh", "-c", ":"], cwd: "/", environment: "A=1\0", marker: "m" };
+  const start = encodeStart({
+    ...command,
+    streams: [{ route: "inherit" }, { route: "log", path: "log" }, { route: "file", path: "out" }],
+    maxLogBytes: 4096,
+    ignoredSignals: [1],
+    spare: ["tmux"],
+    deadline: Infinity,
+    graceMs: 5000,
+  });
+  const others = [["deadline", 1.5], ["signal", 10, "all"], ["drop", 1], ["terminate"], ["kill"]].map((fields) =>
+    encodeRequest(fields),
+  );
   mkdirSync(folder);
   writeFileSync(join(folder, "seed"), Buffer.concat([start, ...others]));
   return folder;

@@ -8,9 +8,12 @@ namespace {
 
 auto fields_of(const oma::Request& request) {
   const oma::Command& command = request.command;
-  return std::make_tuple(request.kind, request.deadline_ms, request.grace_ms, command.cwd, command.program,
-                         command.stdin_path, command.stdout_path, command.stderr_path, command.marker, command.spare,
-                         command.arguments, command.environment);
+  std::vector<std::pair<oma::Route, std::string>> streams;
+  for (const oma::Stream& stream : command.stdio) streams.emplace_back(stream.route, stream.path);
+  return std::make_tuple(request.kind, request.deadline_ms, request.grace_ms, request.signal.number,
+                         request.signal.leader_only, request.stream, command.cwd, command.program, command.marker,
+                         command.endings_path, streams, command.max_log_bytes, command.max_open_files,
+                         command.ignored_signals, command.spare, command.arguments, command.environment);
 }
 
 // Up to the first malformed request, after which a keeper starts nothing.

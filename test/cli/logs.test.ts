@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { GrowingFile } from "../../lib/cli/logs/growing-file";
+import { LogFollower } from "../../lib/session/log-follower";
 import { fakeClaude } from "../support/fake-claude";
 import { Sandbox } from "../support/sandbox";
 
@@ -145,16 +145,16 @@ test("however a file grows, its pieces add up to it, and only over-long lines ar
   const limit = 200_000;
   const write = fc.tuple(fc.nat(150_000), fc.boolean()).map(([size, ends]) => "x".repeat(size) + (ends ? "\n" : ""));
   const property = fc.property(fc.array(write, { maxLength: 8 }), (writes) => {
-    const file = new GrowingFile(box.path("log"), limit);
+    const file = new LogFollower(box.path("log"), limit);
     const pieces = [];
     for (let count = 0; count <= writes.length; count++) {
       box.write("log", writes.slice(0, count).join(""));
-      file.measure();
-      pieces.push(...file.pieces({ unfinishedLine: count === writes.length }));
+      for (let piece = file.readPiece(); piece; piece = file.readPiece()) pieces.push(piece);
     }
-    expect(pieces.map(({ bytes }) => bytes).join("") === writes.join("")).toBe(true);
-    for (const { bytes, isRest } of pieces.slice(0, -1))
-      expect(isRest || bytes.at(-1) === 10 || bytes.length === limit).toBe(true);
+    const whole = [...pieces, file.takeUnfinishedPiece()].map(({ bytes }) => bytes).join("");
+    expect(whole === writes.join("")).toBe(true);
+    for (const { bytes, isRest } of pieces.filter(({ bytes }) => bytes.length > 0))
+      expect(isRest || bytes.at(-1) === 10 || bytes.length > limit).toBe(true);
   });
   fc.assert(property, { seed: 1, numRuns: 50 });
 });

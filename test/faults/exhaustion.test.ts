@@ -83,8 +83,7 @@ describe.runIf(hasNamespaces)("out of processes", () => {
 
   test("a task that oma has no keeper for fails with the cause", async () => {
     const box = new Sandbox();
-    // The first outlasts the reuse of its keeper.
-    const first = "sleep 1.1; : >ready; until [ -e go ]; do sleep 0.02; done";
+    const first = ": >ready; until [ -e go ]; do sleep 0.02; done";
     box.write("tasks.yaml", { concurrency: 1, tasks: [{ run: first }, { run: ": >second" }] });
     const script = `oma agent parallel tasks.yaml & await '[ -e ready ]'; ${NO_PROCESSES} $!; : >go; wait $!; echo $?`;
 

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { Keeper } from "../../lib/process/keeper";
@@ -9,10 +9,12 @@ import { Sandbox } from "../support/sandbox";
 import { freeze } from "./support";
 
 const SEEDED = { seed: 6, numRuns: 200 };
+const INHERIT = { route: "inherit" };
 
 function startOf(box, argv, more = {}) {
-  const launch = { program: argv[0], argv, cwd: box.dir, environment: "", stdio: {}, marker: "m", spare: [] };
-  return encodeStart({ ...launch, deadline: Infinity, graceMs: 0, ...more });
+  const launch = { program: argv[0], argv, cwd: box.dir, environment: "", marker: "m", spare: [] };
+  const streams = [INHERIT, INHERIT, INHERIT];
+  return encodeStart({ ...launch, streams, maxLogBytes: 2 ** 30, deadline: Infinity, graceMs: 0, ...more });
 }
 
 /** A real keeper, with this test in oma's place. `ended` gives its exit code and all that it reported. */
@@ -30,6 +32,12 @@ function connect(box) {
   return { pid: child.pid, socket, send, reports, ended };
 }
 
+/** Requests that were sent before a keeper listens would all arrive along with the hang-up. */
+function listening({ pid }) {
+  const isWaiting = () => /\(oma-keeper\) S/.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+  return expect.poll(isWaiting, { interval: 1 }).toBe(true);
+}
+
 test("whatever a keeper is sent, it reports in form, leaves nothing, and exits with 0", async () => {
   const box = new Sandbox();
   const odd = fc.constantFrom("", "-1", "0", "1", "1e999", "nan", "0x10", "99999999999", "start", "kill", "é\n");
@@ -39,10 +47,12 @@ test("whatever a keeper is sent, it reports in form, leaves nothing, and exits w
   const wellFormed = fc.constantFrom(
     ...starts,
     ...starts,
-    ...[["terminate"], ["kill"], ["deadline", 0]].map((fields) => encodeRequest(fields)),
+    ...[["terminate"], ["kill"], ["deadline", 0], ["signal", 10, "all"], ["stop-with", 0, "leader"], ["drop", 1]].map(
+      (fields) => encodeRequest(fields),
+    ),
   );
   const withOddField = fc
-    .tuple(fc.constantFrom(...starts), fc.constantFrom(0, 1, 2, 8, 9, 10), odd)
+    .tuple(fc.constantFrom(...starts), fc.constantFrom(0, 1, 2, 5, 7, 13, 14, 15, 16, 17), odd)
     .map(([start, index, value]) =>
       encodeRequest(start.toString("utf8", 4).split("\0").slice(0, -1).with(index, value)),
     );
@@ -58,16 +68,16 @@ test("whatever a keeper is sent, it reports in form, leaves nothing, and exits w
   await fc.assert(
     fc.asyncProperty(fc.array(frame, { maxLength: 6 }), async (frames) => {
       const keeper = connect(box);
-      // Its answer shows that the keeper is listening, so that the rest does not all arrive along with the hang-up.
-      keeper.send(starts[2]);
-      await once(keeper.socket, "data");
+      await listening(keeper);
       for (const bytes of frames) await keeper.send(bytes).then(() => new Promise((done) => setTimeout(done, 1)));
       keeper.socket.end();
 
       const { code, reports } = await keeper.ended;
       expect(code).toBe(0);
       expect(reports).not.toContain(undefined);
-      trees += reports.filter(({ type }) => type === "started").length;
+      const starts = reports.filter(({ type }) => type === "started").length;
+      expect(starts).toBeLessThanOrEqual(1);
+      trees += starts;
     }),
     SEEDED,
   );
@@ -80,18 +90,16 @@ test("arguments arrive as they were given, however the request is cut up", async
   const box = new Sandbox();
   const word = fc.string({ unit: "binary" }).filter((text) => !text.includes("\0"));
   const words = fc.array(fc.oneof(word, fc.constant("x".repeat(20_000))), { minLength: 1 });
-  const keeper = connect(box);
-  let runs = 0;
 
   await fc.assert(
     fc.asyncProperty(words, fc.nat(), async (argv, pick) => {
-      const stdout = box.write("out", "");
-      const request = startOf(box, ["/usr/bin/printf", "%s\\0", ...argv], { stdio: { stdout } });
+      const keeper = connect(box);
+      const stdout = { route: "file", path: box.write("out", "") };
+      const request = startOf(box, ["/usr/bin/printf", "%s\\0", ...argv], { streams: [INHERIT, stdout, INHERIT] });
       const cut = pick % request.length;
       await keeper.send(request.subarray(0, cut));
       keeper.send(request.subarray(cut));
-      runs++;
-      while (keeper.reports().filter(({ type }) => type === "empty").length < runs) await once(keeper.socket, "data");
+      expect((await keeper.ended).reports.at(-1)).toEqual({ type: "logged" });
       expect(box.read("out")).toBe(`${argv.join("\0")}\0`);
     }),
     { ...SEEDED, numRuns: 50 },
@@ -119,12 +127,11 @@ test.each([
 test("a keeper that runs out of descriptors as the command starts still keeps it", async () => {
   const box = new Sandbox();
   const keeper = connect(box);
-  keeper.send(startOf(box, ["/no/such/program"]));
-  await once(keeper.socket, "data");
+  await listening(keeper);
   await box.sh(`prlimit --nofile=6: --pid ${keeper.pid}`);
 
   keeper.send(startOf(box, ["/bin/sleep", "600"]));
-  await expect.poll(() => keeper.reports().at(-1).type).toBe("started");
+  await expect.poll(() => keeper.reports().at(-1)?.type).toBe("started");
   keeper.socket.end();
 
   expect((await keeper.ended).code).toBe(0);
@@ -148,10 +155,13 @@ test("oma hears each of a keeper's reports once, however they are cut up and wha
     fc
       .tuple(fc.nat(255), text)
       .map(([exitCode, message]) => [`failed ${exitCode} ${message}`, { type: "failed", exitCode, message }]),
-    fc.integer().map((exitCode) => [`exited ${exitCode}`, { type: "exited", exitCode }]),
+    fc.integer().map((exitCode) => [`exited ${exitCode} 0`, { type: "exited", exitCode }]),
     fc
       .tuple(fc.nat(), fc.nat())
-      .map(([cpuMs, peakBytes]) => [`empty ${cpuMs} ${peakBytes}`, { type: "empty", cpuMs, peakBytes }]),
+      .map(([cpuMs, peakBytes]) => [
+        `empty ${cpuMs} ${peakBytes} spared`,
+        { type: "empty", cpuMs, peakBytes, leftSpared: true },
+      ]),
     fc.constant(["stopping", { type: "stopping" }]),
     text.map((junk) => [junk]),
   );

@@ -124,7 +124,7 @@ describe("the budget", () => {
     const { stdout, stderr } = await new Sandbox().sh(loop, { env: { OMA_SESSION_ID: "s" } });
     const [first, second] = stdout.split("\n");
     expect(second).toBe(first);
-    expect(stderr).toBe(`oma: --timeout-seconds has no effect: the stored deadline is earlier (${first})\n`);
+    expect(stderr).toBe(`oma: --timeout has no effect: the stored deadline is earlier (${first})\n`);
   });
 
   test("may be 30 days", async () => {

@@ -2,7 +2,6 @@ import type { Command } from "commander";
 import { type Connection, runCommand } from "../../operations/run";
 import type { Sharing } from "../../process/keeper";
 import { foregroundSharing } from "../../process/terminal";
-import { readTail } from "../../session/logs";
 import type { Session } from "../../session/session";
 import type { Verdict } from "../../tasks/run/verdict";
 import { configuredSiteOf, onRun, openRequest } from "../command";
@@ -18,8 +17,6 @@ import {
   taskOptionsOf,
 } from "../options";
 import { printLines, STDERR, say } from "../output";
-
-const CHECK_OUTPUT_BYTES = 16 * 1024;
 
 export function define(command: Command): void {
   command
@@ -43,8 +40,8 @@ async function run(flags: BudgetFlags & AttemptFlags, argv: string[]): Promise<n
     return { sharing, stdio: relay?.stdio ?? (() => ({})), finish: relay && (() => relay.finish()) };
   };
   const request = openRequest("run", await configuredSiteOf(flags), flags);
-  const { exitCode, verdict } = await runCommand({ ...request, argv, options, connect }, cliObserver);
-  if (verdict) printLines(explain(verdict), STDERR);
+  const { exitCode, verdict, checkOutput } = await runCommand({ ...request, argv, options, connect }, cliObserver);
+  if (verdict) printLines(explain(verdict, checkOutput), STDERR);
   return exitCode;
 }
 
@@ -60,8 +57,7 @@ function reportIncidents(session: Session): void {
 }
 
 /** A command that fails by itself has had its own say. */
-function explain(verdict: Verdict): string[] {
+function explain(verdict: Verdict, checkOutput: string): string[] {
   if (verdict.outcome === "completed" || verdict.cause === "exit") return [];
-  const output = verdict.cause === "check" ? readTail(verdict.log, CHECK_OUTPUT_BYTES).trimEnd() : "";
-  return [...(output ? [output] : []), `oma: ${verdict.reason}`];
+  return [...(checkOutput ? [checkOutput] : []), `oma: ${verdict.reason}`];
 }

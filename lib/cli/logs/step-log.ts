@@ -1,11 +1,12 @@
 import { resolve } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { LIMITS, mebibytes } from "../../config/limits";
+import type { Piece } from "../../journal/follower";
 import { NO_USAGE } from "../../journal/usage";
+import { LogFollower } from "../../session/log-follower";
 import { stderrLogOf } from "../../session/logs";
 import type { AgentEvent, StreamReader } from "../../vendors/interpreter";
 import { BUILT_IN_VENDORS } from "../../vendors/registry";
-import { GrowingFile, type Piece } from "./growing-file";
 
 /** `output` and `stderr` are stretches of a plain log, newlines and all. The rest are whole messages of an agent. */
 export interface Entry {
@@ -20,6 +21,9 @@ export interface Reading {
   lastBytes?: number;
 }
 
+/** A longer line of plain output is shown in several pieces. */
+const PLAIN_LINE_BYTES = 64 * 1024;
+
 const TOO_LONG: Entry = {
   type: "notice",
   text: `a line of over ${mebibytes(LIMITS.streamLineBytes)} is left out; "oma agent logs --raw" shows it`,
@@ -28,15 +32,15 @@ const TOO_LONG: Entry = {
 /** What one step has written. Each reading gives what is new since the last. */
 export class StepLog {
   readonly #read?: StreamReader;
-  readonly #stdout: GrowingFile;
-  readonly #stderr?: GrowingFile;
+  readonly #stdout: LogFollower;
+  readonly #stderr?: LogFollower;
   readonly #decoders = { output: new StringDecoder(), stderr: new StringDecoder() };
 
   constructor(folder: string, { log = "", step, vendor }: { log?: string; step: string; vendor?: string }) {
     const path = resolve(folder, log);
     this.#read = BUILT_IN_VENDORS.find(({ name }) => name === vendor)?.createReader?.(NO_USAGE);
-    this.#stdout = new GrowingFile(path, this.#read && LIMITS.streamLineBytes);
-    this.#stderr = step === "agent" ? new GrowingFile(stderrLogOf(path)) : undefined;
+    this.#stdout = new LogFollower(path, this.#read ? LIMITS.streamLineBytes : PLAIN_LINE_BYTES);
+    this.#stderr = step === "agent" ? new LogFollower(stderrLogOf(path), PLAIN_LINE_BYTES) : undefined;
   }
 
   get isPlain(): boolean {
@@ -46,11 +50,19 @@ export class StepLog {
   *pieces({ isOver, lastBytes = Infinity }: Reading): Generator<Piece & { source: "output" | "stderr" }> {
     for (const file of this.#stderr ? [this.#stdout, this.#stderr] : [this.#stdout]) {
       const source = file === this.#stdout ? "output" : "stderr";
-      const hasGrown = file.measure();
-      file.skipToLast(lastBytes);
+      // Measured once, so that a flood cannot keep the reader here.
+      const end = file.measure();
+      const hasGrown = end > file.position;
+      file.skipTo(end - lastBytes);
+      while (file.position < end) {
+        const piece = file.readPiece();
+        if (!piece) break;
+        if (piece.bytes.length > 0) yield { ...piece, source };
+      }
       // A prompt or a row of dots is shown once it has stood still; half a line of JSON never is.
-      const unfinishedLine = isOver || (!hasGrown && (this.isPlain || source === "stderr"));
-      for (const piece of file.pieces({ unfinishedLine })) yield { ...piece, source };
+      if (!isOver && (hasGrown || (!this.isPlain && source === "output"))) continue;
+      const unfinished = file.takeUnfinishedPiece();
+      if (unfinished.bytes.length > 0) yield { ...unfinished, source };
     }
   }
 
@@ -64,7 +76,7 @@ export class StepLog {
 }
 
 function readStream({ bytes, isRest }: Piece, read: StreamReader): Entry[] {
-  if (bytes.length >= LIMITS.streamLineBytes && !bytes.includes("\n")) return [TOO_LONG];
+  if (bytes.length > LIMITS.streamLineBytes && !bytes.includes("\n")) return [TOO_LONG];
   const lines = bytes.toString().split("\n");
   return lines.slice(isRest ? 1 : 0).flatMap((line): Entry[] => {
     if (line.startsWith("{")) return read(line).flatMap(entriesOf);
