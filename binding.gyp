@@ -35,6 +35,7 @@
           "native/windows/named_objects.cc",
           "native/windows/process.cc",
           "native/windows/process_handle.cc",
+          "native/windows/runaways.cc",
           "native/windows/spawn.cc",
           "native/windows/tree.cc",
           "native/windows/win32.cc"
@@ -46,6 +47,18 @@
       }]
     ]
   },
+  "conditions": [
+    ["OS == 'win'", {
+      "targets": [
+        {
+          "target_name": "oma-launcher",
+          "type": "executable",
+          "win_delay_load_hook": "false",
+          "sources": ["native/windows/launcher.cc"]
+        }
+      ]
+    }]
+  ],
   "targets": [
     {
       "target_name": "oma",
@@ -66,6 +79,7 @@
         }],
         ["OS == 'win'", {
           "sources": [
+            "native/windows/bindings.cc",
             "native/windows/cpu.cc",
             "native/windows/keeper_link.cc",
             "native/windows/lock.cc",

@@ -16,6 +16,9 @@
 #ifdef __linux__
 #include "linux/children.h"
 #endif
+#ifdef _WIN32
+#include "windows/bindings.h"
+#endif
 
 namespace oma {
 namespace {
@@ -118,6 +121,9 @@ Napi::Object initialise(Napi::Env env, Napi::Object exports) {
   define("interruptCameFromTerminal",
          [](Call call) { return Napi::Boolean::New(call.Env(), interrupt_came_from_terminal()); });
   define("dieBy", [](Call call) { die_by(int_from(call[0])); });
+#ifdef _WIN32
+  define_windows_bindings(env, exports);
+#endif
   exports.Set("KeeperHandle", define_keeper_handle(env));
   return exports;
 }

@@ -62,6 +62,11 @@ int open_signal_queue() {
   return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
+int open_timer() {
+  const int timer = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC);
+  return timer >= 0 ? timer : timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+}
+
 class LinuxPlatform final : public PosixPlatform {
  public:
   LinuxPlatform(int argc, char** argv) : PosixPlatform(argc, argv) {
@@ -92,19 +97,20 @@ class LinuxPlatform final : public PosixPlatform {
   }
 
  private:
-  // Not poll's own timeout, which stands still while the machine sleeps.
+  // Not poll's own timeout, which stands still while the machine sleeps. The time is relative, because a
+  // sandbox may give the timer another clock than uptime_ms().
   void set_timer(double until_ms) {
     itimerspec when{};
     if (std::isfinite(until_ms)) {
-      const double seconds = std::clamp(until_ms / 1e3, 1e-3, 1e9 * 2);
+      const double seconds = std::clamp((until_ms - uptime_ms()) / 1e3, 1e-6, 1e9);
       when.it_value.tv_sec = static_cast<time_t>(seconds);
       when.it_value.tv_nsec = static_cast<long>((seconds - std::floor(seconds)) * 1e9);
     }
-    timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &when, nullptr);
+    timerfd_settime(timer_.get(), 0, &when, nullptr);
   }
 
   Descriptor signals_{open_signal_queue()};
-  Descriptor timer_{timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC)};
+  Descriptor timer_{open_timer()};
   int first_session_ = getsid(0);
 };
 

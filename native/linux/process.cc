@@ -115,7 +115,8 @@ Delivery send_signals(const Identity& identity, const std::vector<int>& numbers)
 
 double uptime_ms() {
   timespec now{};
-  clock_gettime(CLOCK_BOOTTIME, &now);
+  // Some sandboxes refuse the clock that counts sleep.
+  if (clock_gettime(CLOCK_BOOTTIME, &now) != 0) clock_gettime(CLOCK_MONOTONIC, &now);
   return static_cast<double>(now.tv_sec) * 1e3 + static_cast<double>(now.tv_nsec) / 1e6;
 }
 

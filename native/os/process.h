@@ -21,6 +21,8 @@ struct Process {
   int parent = 0;
   uint64_t creator = 0;  // the `start` of the process that started it, where that alone names one; else 0
   int session = 0;
+  uint64_t coalition = 0;  // on macOS, shared by all that descends from one app or launchd job; else 0
+  bool started_by_launchd = false;  // as opposed to adopted by it; false where macOS does not tell
   int threads = 1;
   bool alive = false;  // false for a zombie
   uint64_t resident_bytes = 0;

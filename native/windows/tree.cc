@@ -7,6 +7,7 @@
 #include "windows/job.h"
 #include "windows/named_objects.h"
 #include "windows/process_handle.h"
+#include "windows/runaways.h"
 
 namespace oma {
 namespace {
@@ -34,7 +35,7 @@ std::vector<Handle> open_traced(const Trace& trace) {
   // The job's name goes with a killed keeper, a moment before its members do.
   processes.push_back(open_process(trace.leader));
   for (const Identity& identity : trace.known) processes.push_back(open_process(identity));
-  return processes;
+  return with_runaways(std::move(processes), trace);
 }
 
 }  // namespace
@@ -42,7 +43,7 @@ std::vector<Handle> open_traced(const Trace& trace) {
 std::vector<Member> list_tree(const Trace& trace, uint64_t /*scan_id*/) {
   std::map<int, Process> by_pid;
   for (const Handle& handle : open_traced(trace)) {
-    if (!handle || is_console_host(handle)) continue;
+    if (is_console_host(handle)) continue;
     const Process process = describe_process(handle);
     if (process.alive) by_pid.emplace(process.identity.pid, process);
   }
