@@ -1,12 +1,14 @@
 import * as v from "valibot";
 import { OmaError } from "../errors";
 import type { Config } from "./config";
+import { entriesOf } from "./content";
+import { refuseSlipsInPerVendor, spellVendor } from "./per-vendor";
+import { overlayRouting } from "./routing";
 import { runnersSchema } from "./runners";
 import { refuseStrayLimits } from "./stray-limits";
 import { parseInstant } from "./time";
 import { UserFile } from "./user-file";
 import { amount, argv, command, count, key, positiveSeconds, seconds, text } from "./values";
-import { entriesOf } from "./yaml";
 
 const execution = v.strictObject({
   timeout_seconds: key(positiveSeconds, "The budget, from the session's start."),
@@ -50,8 +52,15 @@ export const configSchema = v.object({
   runners: key(runnersSchema, "Where tasks can run, by name."),
 });
 
-export function overlayConfig(base: Config, path: string): Config {
-  const file = new UserFile(path);
+/** Later files overlay earlier ones. */
+export function readConfig(empty: Config): Config {
+  const files = empty.files.map((path) => new UserFile(path));
+  const config = files.reduce(overlayConfig, empty);
+  refuseSlipsInPerVendor(files);
+  return config;
+}
+
+function overlayConfig(base: Config, file: UserFile): Config {
   const { default_cli, session, agents, vendors, runners } = file.validate(configSchema);
   refuseStrayLimits(file);
   const { execution = {}, quota_cap: cap = {} } = session ?? {};
@@ -69,12 +78,13 @@ export function overlayConfig(base: Config, path: string): Config {
       tokens: cap.tokens ?? base.quotaCap.tokens,
       costUsd: cap.cost_usd ?? base.quotaCap.costUsd,
       perVendor: cap.per_vendor
-        ? { ...base.quotaCap.perVendor, ...readPerVendor(file, cap.per_vendor) }
+        ? { ...base.quotaCap.perVendor, ...readPerVendor(cap.per_vendor) }
         : base.quotaCap.perVendor,
       interrupt: cap.interrupt ?? base.quotaCap.interrupt,
     },
     agentModels: { ...base.agentModels, ...fieldOfEach(agents, "model", text) },
     vendorCommands: { ...base.vendorCommands, ...fieldOfEach(vendors, "command", argv) },
+    routing: overlayRouting(base.routing, file.content),
     runners: { ...base.runners, ...runners },
   };
 }
@@ -88,14 +98,8 @@ function readDeadline(file: UserFile, written: string): number {
   }
 }
 
-function readPerVendor(file: UserFile, written: Record<string, number>): Record<string, number> {
-  const caps = new Map<string, number>();
-  for (const [vendor, tokens] of Object.entries(written)) {
-    const name = vendor.trim().toLowerCase();
-    if (caps.has(name)) file.fail(["session", "quota_cap", "per_vendor", vendor], `"${name}" is given twice`);
-    caps.set(name, tokens);
-  }
-  return Object.fromEntries(caps);
+function readPerVendor(written: Record<string, number>): Record<string, number> {
+  return Object.fromEntries(Object.entries(written).map(([vendor, tokens]) => [spellVendor(vendor), tokens]));
 }
 
 /** Entries where the field is missing, or has another shape, belong to another tool. */

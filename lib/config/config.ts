@@ -1,3 +1,4 @@
+import type { Routing } from "./routing";
 import type { RunnerConfig } from "./runners";
 
 export interface QuotaCap {
@@ -21,5 +22,6 @@ export interface Config {
   onFinish?: string | string[];
   agentModels: Record<string, string>;
   vendorCommands: Record<string, string[]>;
+  routing?: Routing;
   runners: Record<string, RunnerConfig>;
 }

@@ -1,8 +1,8 @@
 import type { GenericSchema } from "valibot";
+import { isMapping, type KeyPath } from "./content";
 import { LIMITS } from "./limits";
 import { canonical, didYouMean, isSlipFor } from "./spelling";
 import { parseDecimal } from "./time";
-import { isMapping, type KeyPath } from "./yaml";
 
 /** The parts of valibot's schemas that say what shape they take. */
 interface Shape {
@@ -33,17 +33,18 @@ export function conform(root: unknown, schema: GenericSchema, fail: (path: KeyPa
   }
 
   function visit(value: unknown, shape: Shape | undefined): unknown {
-    if (!shape) return value;
+    if (!shape || value === undefined) return value;
     if (shape.wrapped) return visit(value, shape.wrapped);
     if (shape.type === "union") return visit(value, memberFor(value, shape));
     if (typeof value === "string" && value !== "") return fromText(value, shape);
     if (shape.item) {
       if (Array.isArray(value)) return value.map((item, index) => below(index, item, shape.item));
-      return value || [];
+      return isBlank(value) ? [] : value;
     }
     if (!shape.entries && !shape.value) return value;
     if (Array.isArray(value)) fail(path, "expected keys and values, got a list");
-    return fromMapping(isMapping(value) ? value : {}, shape);
+    if (isBlank(value)) return fromMapping({}, shape);
+    return isMapping(value) ? fromMapping(value, shape) : value;
   }
 
   function fromMapping(mapping: Record<string, unknown>, shape: Shape): Record<string, unknown> {
@@ -68,6 +69,11 @@ export function conform(root: unknown, schema: GenericSchema, fail: (path: KeyPa
   }
 
   return visit(root, schema as Shape);
+}
+
+/** A key that was written with nothing after it. */
+function isBlank(value: unknown): boolean {
+  return value === null || value === "";
 }
 
 /** The member of a union that `value` is meant for, where that needs conforming. Text is never split into a list. */

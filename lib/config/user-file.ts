@@ -1,49 +1,33 @@
-import * as v from "valibot";
+import type * as v from "valibot";
 import { OmaError } from "../errors";
-import { conform } from "./conform";
+import type { KeyPath } from "./content";
 import { readTextFile } from "./text-file";
-import { type KeyPath, lineOf, parseYaml } from "./yaml";
-
-const KINDS: Record<string, string> = {
-  Object: "keys and values",
-  Array: "a list",
-  string: "text",
-  number: "a number",
-  boolean: "true or false",
-  null: "nothing",
-  '""': "nothing",
-};
+import { describeKeys, validate } from "./validate";
+import { lineOf, parseYaml, type Scalars } from "./yaml";
 
 /** A YAML or JSON file that a user wrote. Its errors name the file, the line and the key. */
 export class UserFile {
   readonly content: unknown;
   readonly #text: string;
 
-  constructor(readonly path: string) {
+  constructor(
+    readonly path: string,
+    scalars?: Scalars,
+  ) {
     this.#text = readTextFile(path);
-    this.content = parseYaml(this.#text, path);
+    this.content = parseYaml(this.#text, path, scalars);
   }
 
-  validate<Schema extends v.GenericSchema>(schema: Schema): v.InferOutput<Schema> {
-    const conformed = conform(this.content, schema, (keys, cause) => this.fail(keys, cause));
-    const result = v.safeParse(schema, conformed, { abortEarly: true, message: describeIssue });
-    if (result.success) return result.output;
-    const [issue] = result.issues;
-    return this.fail(issue.path?.map(({ key }) => key as string | number) ?? [], issue.message);
+  validate<Schema extends v.GenericSchema>(schema: Schema, content: unknown = this.content): v.InferOutput<Schema> {
+    return validate(content, schema, (keys, cause) => this.fail(keys, cause));
   }
 
   place(keys: KeyPath): string {
-    const name = keys.map((key) => (typeof key === "number" ? `[${key}]` : `.${key}`)).join("");
-    return `${this.path}:${lineOf(this.#text, keys)}${name && `: ${name.replace(/^\./, "").slice(0, 200)}`}`;
+    const name = describeKeys(keys);
+    return `${this.path}:${lineOf(this.#text, keys)}${name && `: ${name}`}`;
   }
 
   fail(keys: KeyPath, cause: string): never {
     throw new OmaError(`${this.place(keys)}: ${cause}`);
   }
-}
-
-function describeIssue({ expected, received }: v.BaseIssue<unknown>): string {
-  if (received === "undefined") return "is required";
-  const got = KINDS[received] ?? received.slice(0, 200);
-  return expected ? `expected ${KINDS[expected] ?? expected}, got ${got}` : `${got} is not valid here`;
 }

@@ -1,7 +1,7 @@
 // The one validator, for users' files and for the library's arguments.
 import * as v from "valibot";
 import { conform } from "./conform";
-import type { KeyPath } from "./yaml";
+import type { KeyPath } from "./content";
 
 const KINDS: Record<string, string> = {
   Object: "keys and values",

@@ -1,4 +1,5 @@
 import {
+  CORE_SCHEMA,
   EVENT_ID,
   type Event,
   FAILSAFE_SCHEMA,
@@ -10,28 +11,21 @@ import {
   YAMLException,
 } from "js-yaml";
 import { OmaError } from "../errors";
+import { isMapping, type KeyPath } from "./content";
 import { LIMITS, mebibytes } from "./limits";
 import { canonical } from "./spelling";
-
-export type KeyPath = readonly (string | number)[];
 
 /** Scalars stay text, so that `[echo, 1.10, no]` reaches a command as written; the schema says what is a number. */
 const TEXT_ONLY = FAILSAFE_SCHEMA.withTags(mergeTag, nullCoreTag);
 
-export function isMapping(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
+/** `typed` is for content that oma hands back, whose numbers and booleans must stay what they were. */
+export type Scalars = "text" | "typed";
 
-/** None for anything but a mapping. */
-export function entriesOf(value: unknown): [string, unknown][] {
-  return isMapping(value) ? Object.entries(value) : [];
-}
-
-export function parseYaml(text: string, file: string): unknown {
+export function parseYaml(text: string, file: string, scalars: Scalars = "text"): unknown {
   if (hasTooManyParts(text)) throw new OmaError(`${file}: holds more than ${LIMITS.yamlValues} values or lines`);
   try {
     const documents = loadAll(text, {
-      schema: TEXT_ONLY,
+      schema: scalars === "text" ? TEXT_ONLY : CORE_SCHEMA.withTags(mergeTag),
       maxDepth: LIMITS.yamlDepth,
       maxAliases: LIMITS.yamlAliases,
       maxTotalMergeKeys: LIMITS.yamlMergedKeys,

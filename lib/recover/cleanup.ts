@@ -37,6 +37,8 @@ export function surveyCleanup(folders: string[]): CleanupSurvey {
   for (const folder of folders) {
     try {
       const state = readSession(folder);
+      // What a copy of a project says is running belongs to the original.
+      if (state.copiedFrom !== undefined) continue;
       if (state.openTrees.size > 0) survey.sessions.push(surveySession(new SessionView(folder, state)));
     } catch (error) {
       if (!isGone(error)) survey.errors.push(errorMessage(error));

@@ -30,6 +30,10 @@ test.each([
   ["an anchor outside session", `x: &s {execution: {timeout_seconds: 1800}, quota_cap: ${CAPS}}\nsession: *s`],
   ["a merge", `x: &q {quota_cap: ${CAPS}}\nsession: {<<: *q, execution: {timeout_seconds: 1800}}`],
   ["other tools' keys", `language: en\nversion: 2\nscm: {timeout_seconds: 5}\ntokens: {github: x}\n${SESSION}`],
+  [
+    "other tools' own sessions and limits",
+    `db: {session: {timeout: 30}}\nci: {execution: {timeout_seconds: 9}}\napi: {quota: {tokens: 5}, span_count: 2}\n${SESSION}`,
+  ],
   ["vendors as a list", `vendors: [claude, codex]\n${SESSION}`],
   ["agents as a list of entries", `agents:\n  - {name: qa, model: x}\n${SESSION}`],
   ["vendors and agents as text or nothing", `vendors: all\nagents:\n${SESSION}`],
@@ -64,6 +68,10 @@ test.each([
   ["session:\n  execution:\n    timeout_seconds:5", /expected keys and values/],
   ["session: {execution: {deadline: 2030-01-31T18:00:00}}", /execution\.deadline: .*has no UTC offset/],
   ["session: {quota_cap: {per_vendor: {codex: 1, Codex: 9}}}", /"codex" is given twice/],
+  ["session: {quota_cap: {per_vendor: {codx: 1}}}", /per_vendor\.codx: names no vendor; did you mean "codex"/],
+  ["session: {quota_cap: {per_vendor: {constructor: 1}}}", /names no vendor/],
+  [`${SESSION}claude: 7`, /:9: claude: has no effect here; indent it below per_vendor/],
+  ["scm:\n  session:\n    execution: {timeout_seconds: 5}", /scm\.session\.execution\.timeout_seconds: has no effect/],
   [`${SESSION}Session: {}`, /"session" is given twice/],
   [`${SESSION}session: {}`, /duplicate/],
   [`language: en\n---\n${SESSION}`, /several YAML documents/],
@@ -105,13 +113,12 @@ test("after any slip of a key or of indentation, every limit holds or the file i
     "scm:\n",
     "agents:\n  - name: qa\n",
   );
+  const perVendor = { codex: 500, claude: 600 };
   const property = fc.asyncProperty(neighbour, slip, async (before, change) => {
-    const text = before + change(SESSION);
+    const text = before + change(`${SESSION}      claude: 600\n`);
     const config = await read(text).catch(expectRefusal);
     if (!config) return;
-    // A misspelt vendor is reported when an agent starts.
-    const { tokens, spawnCount, perVendor = {} } = config.quotaCap;
-    expect([config.timeoutSeconds, tokens, spawnCount, Object.values(perVendor)], text).toEqual([1800, 2e6, 20, [500]]);
+    expect(config, text).toMatchObject({ ...LIMITED, quotaCap: { ...LIMITED.quotaCap, perVendor } });
   });
   await fc.assert(property, { ...SEEDED, numRuns: 3000 });
 });

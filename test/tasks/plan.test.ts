@@ -35,16 +35,56 @@ test.each([
   [{ required_checks: [{ command: "npm test" }] }, /command: expected a list/],
   [{ required_checks: [{ cmd: ["true"] }] }, /command: is required/],
   [{ dependancies: ["b"] }, /did you mean "dependencies"/],
-  [{ depends_on: ["b"] }, /did you mean "dependencies"/],
-  [{ dependencies: ["apj"] }, /no task "apj"; did you mean "api"/],
-  [{ dependencies: ["api"] }, /a cycle/],
   [{ retry_policy: "always" }, /retry_policy: expected/],
 ])("refuses a task with %j", (keys, message) => {
   expect(() => read({ tasks: [{ id: "api", ...keys }] })).toThrow(message);
 });
 
-test("refuses checks that belong to no task", () => {
-  expect(() => read({ tasks: [{ id: "api" }], required_checks: CHECKS })).toThrow(/checks go in a task's/);
+test.each([
+  [{ tasks: [{ id: "api" }], required_checks: CHECKS }],
+  [{ phases: [{ tasks: [{ id: "api", required_checks: CHECKS }] }] }],
+  [{ taks: [{ id: "api", required_checks: CHECKS }] }],
+  [{ tasks: [{ id: "api", subtasks: [{ id: "b", required_checks: CHECKS }] }] }],
+])("refuses checks that belong to no task: %j", (plan) => {
+  expect(() => read(plan)).toThrow(/checks go in a task's/);
+});
+
+test("refuses checks of a task that no id can name", () => {
+  expect(() => read({ tasks: [{ title: "api", required_checks: CHECKS }] })).toThrow(/tasks\[0\]\.id/);
+});
+
+test.each([
+  [{ id: "api", dependencies: ["apj"] }, /no task "apj"; did you mean "api"/],
+  [{ id: "api", depends_on: ["api"] }, /a cycle/],
+  [{ title: "no id" }, /not a valid name/],
+])("a fault in the graph stops only what runs the plan in order: %j", (task, message) => {
+  const plan = read({ tasks: [task] });
+  expect(() => plan.orderedTasks()).toThrow(message);
+});
+
+test.each([
+  [[{ id: 1 }, { id: 2, agent: "qa", description: "do", depends_on: [1] }]],
+  [
+    [
+      { id: 1, deps: "none" },
+      { id: 2, owner: "qa", title: "do", deps: [1] },
+    ],
+  ],
+  [[{ taskId: 1 }, { taskId: 2, assignee: "qa/design", name: "do", dependsOn: "1" }]],
+  [{ 1: "first", 2: { agent: ["qa"], task: "do", dependencies: [], blocked_by: [{ id: 1 }] } }],
+])("reads the tasks %j", (tasks) => {
+  const second = read({ tasks }).orderedTasks().get("2");
+  expect(second).toMatchObject({ agent: "qa", task: "do", dependencies: ["1"] });
+});
+
+test.each([[{ summary: "x", phases: [] }], [{ priorities: [{ tasks: ["a"] }] }], [{ tasks: null }], [{ tasks: 3 }]])(
+  "%j is a plan without tasks",
+  (plan) => expect(read(plan).orderedTasks().size).toBe(0),
+);
+
+test("a title and its acceptance criteria make a prompt", () => {
+  const tasks = [{ id: "a", title: "Add login", acceptance: ["it works", { id: "c2", description: "it is tested" }] }];
+  expect(read({ tasks }).tasks.get("a").task).toBe("Add login\n\nIt is done when:\n- it works\n- it is tested");
 });
 
 test("however required_checks is mistyped, the checks are read or the plan is refused", () => {

@@ -10,14 +10,14 @@ const claimSchema = v.object({
   changedFiles: v.optional(v.array(v.unknown()), []),
   unresolved: v.optional(v.array(v.unknown()), []),
   artifacts: v.optional(v.array(v.unknown()), []),
-  verificationSkipped: v.nullish(v.string()),
+  verificationSkipped: v.optional(v.unknown()),
 });
 
 /** What the caller of `begin` says that it got done. */
 export type Claim = v.InferOutput<typeof claimSchema> & { path: string };
 
 export function readClaim(path: string): Claim {
-  return { ...new UserFile(path).validate(claimSchema), path: resolve(path) };
+  return { ...new UserFile(path, "typed").validate(claimSchema), path: resolve(path) };
 }
 
 /** `completed` needs the checks to have passed on the workspace as it now stands, which any of `fingerprints` shows. */
@@ -48,7 +48,6 @@ export function judgeClaim(
   return not("partial", "no check was run, and the claim gives no verificationSkipped reason");
 }
 
-/** JSON's `false` and `true` arrive as text. */
-function isReason(text: string | null | undefined): boolean {
-  return !/^(|true|false)$/i.test(text?.trim() ?? "");
+function isReason(given: unknown): boolean {
+  return typeof given === "string" && !/^(|true|false)$/i.test(given.trim());
 }
