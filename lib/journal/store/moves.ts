@@ -9,7 +9,7 @@ export const moveSchema = v.object({ from: v.string(), to: v.string(), until: v.
 export type Move = v.InferOutput<typeof moveSchema>;
 
 /** The fields, in any record, that hold a path. */
-const PATH_FIELDS = new Set(["root", "parent", "workspace", "cwd", "repository", "answer"]);
+const PATH_FIELDS = new Set(["root", "parent", "folder", "workspace", "cwd", "repository", "answer"]);
 
 /** Earlier moves are extended to the new place, so that one step always suffices. The most specific comes first. */
 export function addMove(moves: Move[], move: Move): Move[] {

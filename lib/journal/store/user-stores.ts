@@ -34,7 +34,12 @@ export function userStore(variables: Variables): string {
 /** Every store of the user's that may hold sessions. */
 export function userStores(variables: Variables): string[] {
   const lasting = userStateFolders(variables).map((folder) => join(folder, "executions"));
-  return [...lasting, ...[temporaryStorePath()].filter(isOwnFolder)];
+  return [...lasting, ...temporaryStores()];
+}
+
+/** The one temporary store, or none if it was never needed. */
+export function temporaryStores(): string[] {
+  return [temporaryStorePath()].filter(isOwnFolder);
 }
 
 /** For when no other store can be written. */
