@@ -1,40 +1,68 @@
-// The records of caps, and of what agents have used, and what they add up to.
+// The records of caps, of what agents have used and of vendors' usage limits, and what they add up to.
 import * as v from "valibot";
-import { type EventIn, event, maybe, number, text } from "./shapes";
+import { type EventIn, event, maybe, number, SKIPPABLE, text, texts, time } from "./shapes";
 import type { TreeRecord } from "./trees";
-import { addUsage, NO_USAGE, type Usage } from "./usage";
+import { addUsage, NO_USAGE, type Usage, usage } from "./usage";
 
-const usage = v.object({ tokens: number, costUsd: number });
+const givenCaps = v.object({ tokens: maybe(number), costUsd: maybe(number) });
 
 const quotaCap = v.object({
+  ...givenCaps.entries,
   spawnCount: maybe(number),
-  tokens: maybe(number),
-  costUsd: maybe(number),
   perVendor: maybe(v.record(text, number)),
+  usagePercent: maybe(number),
   interrupt: maybe(v.boolean()),
 });
 
 export const SPEND_EVENTS = {
-  quota: event("quota", { cap: quotaCap }),
+  /** `given` is the part of `cap` that came from a command line. */
+  quota: event("quota", { cap: quotaCap, given: maybe(givenCaps) }),
+  /** A nested command's own caps, which bind only that command and the commands inside it. */
+  "command-quota": event("command-quota", { owner: text, cap: givenCaps }),
   capped: event("capped", { detail: text }),
   spawn: event("spawn", {}),
-  usage: event("usage", { task: maybe(text), vendor: text, usage }),
+  /** `under` names the nested commands against whose own caps the usage counts. */
+  usage: event("usage", { task: maybe(text), vendor: text, usage, under: maybe(texts) }),
+  /** Says what the task's usage leaves out. */
+  uncounted: event("uncounted", { ...SKIPPABLE, task: text, detail: text }),
   conversation: event("conversation", { task: text, vendor: text, id: text, charged: maybe(usage) }),
+  /** The vendor has refused to serve, or has reached the share of its window that `usage_percent` allows. */
+  limit: event("limit", { vendor: text, cause: v.picklist(["refused", "share"]), detail: text, resetsAt: maybe(time) }),
+  /** A usage limit ended this attempt, which is therefore not counted. */
+  refund: event("refund", { task: text, attempt: number }),
+  wait: event("wait", { ...SKIPPABLE, task: text, until: time, reason: text }),
 };
 
-export interface SessionSpend {
+/** Caps from the command line, in place of the config's. */
+export type GivenCaps = v.InferOutput<typeof givenCaps>;
+export type UsageLimit = v.InferOutput<typeof SPEND_EVENTS.limit>;
+
+/** Caps, and what has been counted against them. */
+export interface Allowance {
   cap: v.InferOutput<typeof quotaCap>;
-  /** The cap that has refused or stopped an agent. */
-  capped?: string;
   spawns: number;
   usage: Usage;
   tokensByVendor: Map<string, number>;
 }
 
+export interface SessionSpend extends Allowance {
+  givenCaps: GivenCaps;
+  /** The cap that has refused or stopped an agent. */
+  capped?: string;
+  /** By owner. */
+  commandAllowances: Map<string, Allowance>;
+  /** The latest, by vendor. */
+  usageLimits: Map<string, UsageLimit>;
+}
+
 export interface TaskSpend {
   trees: TreeRecord[];
+  attempts: number;
   conversation?: Conversation;
   usage: Usage;
+  uncounted?: string[];
+  /** The latest, which may be over. */
+  wait?: v.InferOutput<typeof SPEND_EVENTS.wait>;
 }
 
 export interface Conversation {
@@ -44,7 +72,7 @@ export interface Conversation {
 }
 
 export function nothingSpent(): SessionSpend {
-  return { cap: {}, spawns: 0, usage: NO_USAGE, tokensByVendor: new Map() };
+  return { ...freshAllowance({}), givenCaps: {}, commandAllowances: new Map(), usageLimits: new Map() };
 }
 
 export function applyToSpend(
@@ -55,7 +83,11 @@ export function applyToSpend(
   switch (event.type) {
     case "quota":
       state.cap = event.cap;
+      state.givenCaps = event.given ?? {};
       state.capped = undefined;
+      break;
+    case "command-quota":
+      state.commandAllowances.set(event.owner, freshAllowance(event.cap));
       break;
     case "capped":
       state.capped ??= event.detail;
@@ -64,18 +96,51 @@ export function applyToSpend(
       state.spawns++;
       break;
     case "usage":
-      state.usage = addUsage(state.usage, event.usage);
-      state.tokensByVendor.set(event.vendor, (state.tokensByVendor.get(event.vendor) ?? 0) + event.usage.tokens);
-      if (task) charge(task, event.usage);
+      chargeSession(state, event);
+      break;
+    case "limit":
+      state.usageLimits.set(event.vendor, event);
+      break;
+  }
+  if (task) applyToTask(task, event);
+}
+
+function applyToTask(task: TaskSpend, event: EventIn<typeof SPEND_EVENTS>): void {
+  switch (event.type) {
+    case "usage":
+      chargeTask(task, event.usage);
+      break;
+    case "uncounted":
+      task.uncounted = [...new Set([...(task.uncounted ?? []), event.detail])];
       break;
     case "conversation":
-      if (task) task.conversation = { vendor: event.vendor, id: event.id, charged: event.charged ?? NO_USAGE };
+      task.conversation = { vendor: event.vendor, id: event.id, charged: event.charged ?? NO_USAGE };
+      break;
+    case "refund":
+      task.attempts = event.attempt - 1;
+      break;
+    case "wait":
+      task.wait = event;
       break;
   }
 }
 
-function charge(task: TaskSpend, usage: Usage): void {
-  const tree = task.trees.at(-1);
+function freshAllowance(cap: Allowance["cap"]): Allowance {
+  return { cap, spawns: 0, usage: NO_USAGE, tokensByVendor: new Map() };
+}
+
+function chargeSession(
+  state: SessionSpend,
+  { vendor, usage, under = [] }: v.InferOutput<typeof SPEND_EVENTS.usage>,
+): void {
+  for (const allowance of [state, ...under.flatMap((owner) => state.commandAllowances.get(owner) ?? [])]) {
+    allowance.usage = addUsage(allowance.usage, usage);
+    allowance.tokensByVendor.set(vendor, (allowance.tokensByVendor.get(vendor) ?? 0) + usage.tokens);
+  }
+}
+
+function chargeTask(task: TaskSpend, usage: Usage): void {
+  const tree = task.trees.findLast(({ start }) => start.step === "agent");
   task.usage = addUsage(task.usage, usage);
   if (task.conversation) task.conversation.charged = addUsage(task.conversation.charged, usage);
   if (tree) tree.usage = addUsage(tree.usage ?? NO_USAGE, usage);

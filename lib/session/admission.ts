@@ -1,5 +1,6 @@
 // Whether work may start. Pure: callers hold the journals' locks.
 import type { JournalEvent } from "../journal/events";
+import type { Allowance } from "../journal/spend";
 import type { SessionState } from "../journal/state";
 import { SESSION_CANCELLED, type Stop, TIMEOUT } from "../journal/stops";
 
@@ -14,23 +15,52 @@ export function recordsOfClosing(state: SessionState, at: number): JournalEvent[
   return state.stop ? [] : [{ type: "stop", at, reason: closure(state, at) ? "timeout" : "cancelled" }];
 }
 
-export function refuseAgent(state: SessionState, vendor: string | undefined): Stop | undefined {
-  return reached("spawn_count", state.spawns, state.cap.spawnCount) ?? usageCapReached(state, vendor);
+export function refuseAgent(allowance: Allowance, vendor: string | undefined): Stop | undefined {
+  const spawns = { key: "spawn_count", used: allowance.spawns, cap: allowance.cap.spawnCount };
+  return firstReached([spawns, costGauge(allowance), ...tokenGauges(allowance, vendor)]);
 }
 
-export function interruptAgent(state: SessionState, vendor: string): Stop | undefined {
-  return state.cap.interrupt ? usageCapReached(state, vendor) : undefined;
+export function interruptAgent(allowance: Allowance, vendor: string): Stop | undefined {
+  return firstReached(interruptingGauges(allowance, vendor));
 }
 
-function usageCapReached({ cap, usage, tokensByVendor }: SessionState, vendor = ""): Stop | undefined {
-  const vendorCap = Object.entries(cap.perVendor ?? {}).find(([name]) => name === vendor.toLowerCase())?.[1];
-  return (
-    reached("tokens", usage.tokens, cap.tokens) ??
-    reached("cost_usd", Number(usage.costUsd.toFixed(9)), cap.costUsd) ??
-    reached(`per_vendor.${vendor}`, tokensByVendor.get(vendor) ?? 0, vendorCap)
+/** From 0 to 1: how full the fullest cap is that would stop a running agent. */
+export function shareUsed(allowance: Allowance, vendor: string): number {
+  const shares = interruptingGauges(allowance, vendor).map(({ used, cap = Infinity }) =>
+    used >= cap ? 1 : used / cap,
   );
+  return Math.max(0, ...shares);
 }
 
-function reached(key: string, used: number, cap = Infinity): Stop | undefined {
-  return used >= cap ? { reason: "quota", detail: `quota_cap.${key} is reached: ${used} of ${cap}` } : undefined;
+interface Gauge {
+  key: string;
+  used: number;
+  cap?: number;
+}
+
+/** Unless `interrupt` says otherwise, a dollar cap stops running agents and a token cap lets them finish. */
+function interruptingGauges(allowance: Allowance, vendor: string): Gauge[] {
+  const { interrupt } = allowance.cap;
+  return [...(interrupt === false ? [] : [costGauge(allowance)]), ...(interrupt ? tokenGauges(allowance, vendor) : [])];
+}
+
+function costGauge({ cap, usage }: Allowance): Gauge {
+  return { key: "cost_usd", used: usage.costUsd, cap: cap.costUsd };
+}
+
+function tokenGauges({ cap, usage, tokensByVendor }: Allowance, vendor = ""): Gauge[] {
+  const vendorCap = Object.entries(cap.perVendor ?? {}).find(([name]) => name === vendor.toLowerCase())?.[1];
+  return [
+    { key: "tokens", used: usage.tokens, cap: cap.tokens },
+    { key: `per_vendor.${vendor}`, used: tokensByVendor.get(vendor) ?? 0, cap: vendorCap },
+  ];
+}
+
+function firstReached(gauges: Gauge[]): Stop | undefined {
+  const full = gauges.find(({ used, cap = Infinity }) => used >= cap);
+  if (!full) return undefined;
+  return {
+    reason: "quota",
+    detail: `quota_cap.${full.key} is reached: ${Number(full.used.toFixed(6))} of ${full.cap}`,
+  };
 }

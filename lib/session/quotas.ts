@@ -1,36 +1,78 @@
+import type { Allowance, UsageLimit } from "../journal/spend";
 import type { Stop } from "../journal/stops";
 import type { Usage } from "../journal/usage";
-import { interruptAgent, refuseAgent } from "./admission";
+import { interruptAgent, refuseAgent, shareUsed } from "./admission";
 import type { Ledger } from "./ledger";
 
-/** The caps of a command's session and of those that enclose it. */
+/** The caps that bind a command: its own, and those of the commands and sessions that enclose it. */
 export class Quotas {
+  /** What the session on another machine, for which this one works, says of each vendor. */
+  readonly imposed: Map<string, { refusal?: Stop; interruption?: Stop }> = new Map();
   readonly #ledger: Ledger;
+  readonly #allowances: Allowance[];
+  /** The nested commands, this one or around it, that have caps of their own. */
+  readonly #cappedCommands: string[];
 
-  constructor(ledger: Ledger) {
+  /** `markers` is OMA_EXECUTION_OWNER: the trees in which the command runs. */
+  constructor(ledger: Ledger, owner = "", markers = "") {
+    const { states } = ledger;
+    const ownersOf = (tree: string): string[] => states.flatMap(({ trees }) => trees.get(tree)?.start.owner ?? []);
+    const allowancesOf = (id: string): Allowance[] => states.flatMap((state) => state.commandAllowances.get(id) ?? []);
+    const commands = new Set([owner, ...markers.split(",").flatMap(ownersOf)]);
     this.#ledger = ledger;
+    this.#cappedCommands = [...commands].filter((id) => allowancesOf(id).length > 0);
+    this.#allowances = [...states, ...this.#cappedCommands.flatMap(allowancesOf)];
+  }
+
+  /** The lowest value that any of them gives to this cap. */
+  lowest(key: "costUsd" | "tokens" | "usagePercent"): number | undefined {
+    const caps = this.#allowances.flatMap(({ cap }) => cap[key] ?? []);
+    return caps.length > 0 ? Math.min(...caps) : undefined;
   }
 
   /** The cap that admits no new agent of this vendor. */
   findRefusal(vendor: string | undefined): Stop | undefined {
-    return this.#ledger.states.map((state) => refuseAgent(state, vendor)).find(Boolean);
+    const own = this.#allowances.map((allowance) => refuseAgent(allowance, vendor)).find(Boolean);
+    return this.imposed.get(vendor ?? "")?.refusal ?? own;
   }
 
   /** The cap that stops a running agent of this vendor. */
   findInterruption(vendor: string): Stop | undefined {
-    return this.#ledger.states.map((state) => interruptAgent(state, vendor)).find(Boolean);
+    const own = this.#allowances.map((allowance) => interruptAgent(allowance, vendor)).find(Boolean);
+    return this.imposed.get(vendor)?.interruption ?? own;
+  }
+
+  /** From 0 to 1: how full the fullest cap is that would stop a running agent of this vendor. */
+  shareUsed(vendor: string): number {
+    return Math.max(...this.#allowances.map((allowance) => shareUsed(allowance, vendor)));
   }
 
   /** Usage counts up, to every enclosing session. */
   recordUsage(task: string, vendor: string, usage: Usage): void {
-    this.#ledger.record({ type: "usage", task, vendor, usage });
-    this.#ledger.recordInAncestors({ type: "usage", vendor, usage });
+    const under = this.#cappedCommands.length > 0 ? this.#cappedCommands : undefined;
+    this.#ledger.record({ type: "usage", task, vendor, usage, under });
+    this.#ledger.recordInAncestors({ type: "usage", vendor, usage, under });
     void this.#ledger.flush();
   }
 
-  /** Notes that work ended because of `stop`, if that is a cap. */
+  /** Notes that work ended because of `stop`, if that is one of the session's caps, and not a nested command's own. */
   recordIfCapped(stop: Stop | undefined): void {
     const [own] = this.#ledger.states;
-    if (stop?.reason === "quota" && !own?.capped) this.#ledger.record({ type: "capped", detail: stop.detail });
+    const isCommandsOwn = this.#cappedCommands.length > 0 && own !== undefined && !refuseAgent(own, undefined);
+    if (stop?.reason !== "quota" || own?.capped || isCommandsOwn) return;
+    this.#ledger.record({ type: "capped", detail: stop.detail });
+  }
+
+  /** The vendor's most recent usage limit, which may have been reset since. */
+  latestLimit(vendor: string): UsageLimit | undefined {
+    const limits = this.#ledger.states.flatMap(({ usageLimits }) => usageLimits.get(vendor) ?? []);
+    return limits.sort((a, b) => b.at - a.at)[0];
+  }
+
+  /** Enclosing sessions use the same account, so the limit holds them back too. */
+  recordLimit(limit: Omit<UsageLimit, "type" | "at">): void {
+    this.#ledger.record({ type: "limit", ...limit });
+    this.#ledger.recordInAncestors({ type: "limit", ...limit });
+    void this.#ledger.flush();
   }
 }
