@@ -1,8 +1,9 @@
 // When each task did what, and how a session's time divides among the kinds of work.
-import { statSync } from "node:fs";
+
 import { resolve } from "node:path";
 import type { TaskRecord } from "../journal/state";
 import type { TreeRecord } from "../journal/trees";
+import { statLog } from "../session/logs";
 import type { SessionView } from "../session/view";
 
 /** `caller` is a begun run, which oma admits but does not start. */
@@ -35,11 +36,11 @@ export function spanOfTree(view: SessionView, tree: TreeRecord): Span {
   if (tree.exitedAt !== undefined) return until(tree.exitedAt, "recorded");
   const { end } = tree;
   const isOwnerAlive = view.isAlive(owner);
-  // A cleanup or a resume ends a crashed command's trees long after the fact, and knows no exit code.
-  if (end && (end.exitCode !== undefined || isOwnerAlive || view.state.owners.get(owner)?.leave))
+  // A cleanup or a resume ends a crashed command's trees long after the fact, and does not measure their CPU time.
+  if (end && (end.cpuMs !== undefined || isOwnerAlive || view.state.owners.get(owner)?.leave))
     return until(end.at, "recorded");
   if (isOwnerAlive) return until(view.now, "running");
-  const writtenAt = log === undefined ? 0 : statSync(resolve(view.folder, log), { throwIfNoEntry: false })?.mtimeMs;
+  const writtenAt = log === undefined ? 0 : statLog(resolve(view.folder, log))?.mtimeMs;
   return until(Math.min(Math.round(writtenAt ?? 0), end?.at ?? view.now), "estimated");
 }
 

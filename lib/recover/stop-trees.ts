@@ -3,7 +3,7 @@ import type { Journal } from "../journal/journal";
 import { after, whileLocked } from "../journal/lock";
 import type { TreeRecord } from "../journal/trees";
 import { pollUntil } from "../process/wait";
-import { reachOfTree, stopRecordedTree } from "../session/recorded-tree";
+import { endRecordedTree, reachOfTree } from "../session/recorded-tree";
 import { SessionView, type Survivor } from "../session/view";
 
 const ELSEWHERE_SLACK_MS = 3000;
@@ -25,7 +25,7 @@ export async function stopTrees(journal: Journal, isTarget: TreeFilter): Promise
     return trees.every((tree) => view.isAbandoned(tree));
   };
   const stopAll = (trees: TreeRecord[]): Promise<EventOf<"end">[]> =>
-    Promise.all(trees.map((tree) => stopRecordedTree(state, tree)));
+    Promise.all(trees.map((tree) => endRecordedTree(journal, tree)));
 
   // In another PID namespace only the owner can stop a tree.
   const isElsewhere: TreeFilter = (tree) => reachOfTree(state, tree) === "elsewhere";

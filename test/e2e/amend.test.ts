@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { hangOnce, Project } from "./project";
+import { freezeOutsideLock } from "../faults/support";
+import { hangOnce, Project, waitFor } from "./project";
 
 test("a named task alone is resumed, whatever its attempts", async () => {
   const box = new Project();
@@ -115,4 +116,21 @@ test("an id that differs only in case from one in the session is refused, for th
 
   expect([code, box.has("ran")]).toEqual([125, false]);
   expect(stderr).toContain("differs only in case");
+});
+
+test("a command that ended while its oma could not record it is not run again", async () => {
+  const box = new Project();
+  const oma = box.startParallel([{ id: "dev", run: `touch started; ${waitFor("go")}; echo >>runs` }]);
+  await box.until("started");
+  await freezeOutsideLock(box, oma.pid);
+  box.write("go", "");
+  await expect
+    .poll(() => box.commands().filter((command) => command.includes("runs") || command.includes("keeper")))
+    .toEqual([]);
+  oma.kill("SIGKILL");
+  await oma.exited;
+
+  expect((await box.agent("resume", "s")).code).toBe(0);
+
+  expect([box.read("runs").length, (await box.task()).state]).toEqual([1, "completed"]);
 });

@@ -1,8 +1,7 @@
-import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { formatDuration } from "../../config/time";
 import type { TreeRecord } from "../../journal/trees";
-import { stderrLogOf } from "../../session/logs";
+import { statLog, stderrLogOf } from "../../session/logs";
 import { type Entry, StepLog } from "../logs/step-log";
 import { oneLine } from "../plain-text";
 
@@ -35,7 +34,7 @@ export class Activity {
     const latest = gists.findLast(({ type }) => type !== "stderr") ?? gists.at(-1);
     if (latest) this.#latest = oneLine(latest.text.slice(0, MAX_LENGTH));
 
-    const writtenAt = this.#paths.map((path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+    const writtenAt = this.#paths.map((path) => statLog(path)?.mtimeMs ?? 0);
     const quietMs = now - Math.max(this.tree.start.at, ...writtenAt);
     return quietMs < QUIET_MS ? this.#latest : `(quiet for ${formatDuration(quietMs)}) ${this.#latest}`.trimEnd();
   }

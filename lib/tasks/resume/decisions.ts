@@ -69,7 +69,8 @@ function decide(
   const busy = task && (view.isTaken(task) || !rules.assumeAbandonedStopped) ? whyBusy(view, task) : undefined;
   if (task && busy) return [view.isTaken(task) ? "running" : "blocked", busy];
   if (spec.prompt === undefined && spec.run === undefined) return ["blocked", "no plan gives it a prompt"];
-  if (!task || (task.attempts === 0 && !spec.triedBefore)) return ["ready", "it has not started"];
+  if (!task || (task.attempts === 0 && task.startedAt === undefined && !spec.triedBefore))
+    return ["ready", "it has not started"];
   if (!rules.freshBudget && hasRunOutOfTime(task, view.now)) {
     return ["blocked", "its own timeout_seconds has run out; --as starts a new budget"];
   }

@@ -3,16 +3,16 @@ import { isAbsolute } from "node:path";
 import { formatDuration } from "../../config/time";
 import type { TaskSpec } from "../../journal/task-spec";
 import type { StepKind } from "../../journal/trees";
-import { AwakeClock } from "../../process/awake-clock";
 import type { Command } from "../../process/command";
 import type { Variables } from "../../process/environment";
 import type { Sharing } from "../../process/keeper";
 import type { Stdio } from "../../process/protocol";
-import { onHeartbeat } from "../../session/heartbeat";
-import { attemptFile, NULL_DEVICE, sizeOf } from "../../session/logs";
+import { attemptFile, NULL_DEVICE } from "../../session/logs";
 import type { Limit, Scope } from "../../session/scope";
 import type { Session } from "../../session/session";
 import { runStep, type StepRequest, type StepResult } from "../../session/step";
+import type { StepHooks } from "../../session/step-request";
+import { stopWhenIdle, type Watched } from "./idle";
 
 /** One try at a task: what its steps have in common. */
 export interface Attempt {
@@ -27,10 +27,9 @@ export interface Attempt {
   variables?: Variables;
 }
 
-export interface AttemptStep {
+export interface AttemptStep extends Watched, StepHooks {
   kind: StepKind;
   command: Command;
-  stdio: Stdio;
   cwd?: string;
   env?: Variables;
   vendor?: string;
@@ -47,7 +46,7 @@ export function unattended(log: string): Stdio {
   return { stdin: NULL_DEVICE, stdout: log, stderr: log };
 }
 
-/** The scope of the agent or command itself. It ends early if time is reserved for the checks, or the attempt has a limit. */
+/** The scope of the agent or command itself, which the reserve for checks or the attempt's own limit can end early. */
 export function workScope({ session, scope, spec: { reserveMs, attemptTimeoutMs } }: Attempt): Scope {
   const limits: Limit[] = [];
   if (reserveMs) {
@@ -91,7 +90,7 @@ export async function runAttemptStep(
   };
   let stopWatching: (() => void) | undefined;
   try {
-    if (isWork && spec.idleMs) stopWatching = stopWhenIdle(scope, step.stdio, spec.idleMs);
+    if (isWork && spec.idleMs) stopWatching = stopWhenIdle(scope, step, spec.idleMs);
     return await runStep(session, request);
   } finally {
     stopWatching?.();
@@ -103,15 +102,4 @@ export async function runAttemptStep(
 function nameOfFolder(folder: string, inherited = ""): string {
   const mayBeLink = inherited !== folder && isAbsolute(inherited) && existsSync(inherited);
   return mayBeLink && realpathSync(inherited) === folder ? inherited : folder;
-}
-
-function stopWhenIdle(scope: Scope, { stdout = "", stderr = "" }: Stdio, idleMs: number): () => void {
-  const clock = new AwakeClock();
-  let latest = { bytes: 0, at: 0 };
-  return onHeartbeat(() => {
-    const current = { bytes: sizeOf(stdout) + sizeOf(stderr), at: clock.now() };
-    if (current.bytes !== latest.bytes) latest = current;
-    if (current.at - latest.at < idleMs) return;
-    scope.end({ reason: "idle", detail: `no output for ${formatDuration(idleMs)}` });
-  });
 }
