@@ -1,14 +1,14 @@
-// The record of a session that a nested command opened below this one.
-import { type EventIn, event, maybe, SKIPPABLE, text } from "./shapes";
+// The record of a session in which a nested command works. It is written to every enclosing session.
+import { type EventIn, event, SKIPPABLE, text, texts } from "./shapes";
 
 export const NESTING_EVENTS = {
-  /** `within` is the tree, in this session, in which the nested command ran. */
-  child: event("child", { ...SKIPPABLE, folder: text, within: maybe(text) }),
+  /** `within` holds the trees around the nested command, outermost first. */
+  child: event("child", { ...SKIPPABLE, folder: text, within: texts }),
 };
 
 export interface SessionChildren {
   /** By folder, each with its `within`. */
-  children?: Map<string, string | undefined>;
+  children?: Map<string, string[]>;
 }
 
 export function applyToChildren(state: SessionChildren, { folder, within }: EventIn<typeof NESTING_EVENTS>): void {

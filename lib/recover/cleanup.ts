@@ -1,9 +1,10 @@
 import { basename } from "node:path";
 import { errorCode, errorMessage } from "../errors";
 import { Journal, readSession } from "../journal/journal";
+import { isOnFinish } from "../journal/on-finish";
 import type { TreeRecord } from "../journal/trees";
 import { identify, isAlive, type NamedProcess, nameProcess } from "../process/identity";
-import { reachOfTree, stopRecordedTree, traceOf } from "../session/recorded-tree";
+import { endRecordedTree, reachOfTree, traceOf } from "../session/recorded-tree";
 import { SessionView } from "../session/view";
 import { stopTrees } from "./stop-trees";
 
@@ -74,6 +75,7 @@ function surveySession(view: SessionView): SessionSurvey {
 function reasonToStop(view: SessionView, tree: TreeRecord): string | undefined {
   if (tree.end) return "it survived an earlier stop";
   if (!view.isAlive(tree.start.owner)) return "its oma command is gone";
+  if (isOnFinish(tree)) return undefined;
   return view.closure && `its session is closed: ${view.closure.detail}`;
 }
 
@@ -119,7 +121,7 @@ async function cleanSession({ view, trees, findings }: SessionSurvey, errors: st
     // A full or read-only disk is no reason to leave processes running.
     if (!isGone(error)) errors.push(errorMessage(error));
     const targets = [...view.state.openTrees].filter(isTarget);
-    const ends = await Promise.all(targets.map((tree) => stopRecordedTree(view.state, tree)));
+    const ends = await Promise.all(targets.map((tree) => endRecordedTree(view, tree)));
     survivors = ends.flatMap((end) => end.survivors ?? []);
   } finally {
     journal?.close();

@@ -1,0 +1,83 @@
+// The work of commands that a session's own tasks started.
+import { basename } from "node:path";
+import { errorCode, errorMessage } from "../errors";
+import type { SessionChildren } from "../journal/nesting";
+import type { SessionState, TaskRecord } from "../journal/state";
+import { readOrigin } from "../journal/store/first-record";
+import { sessionFoldersIn } from "../journal/store/folders";
+import { temporaryStores } from "../journal/store/user-stores";
+import { type SessionView, viewSession } from "../session/view";
+
+export interface Nested<Task> {
+  sessionId: string;
+  folder: string;
+  /** The task in which the nested command ran, if that is known. */
+  within: string | null;
+  tasks: Task[];
+  /** Why the session could not be read. */
+  error: string | null;
+}
+
+type Describe<Task> = (view: SessionView, task: TaskRecord) => Task;
+
+/** What was started from within these tasks, at any depth: in this session, and in the sessions below it. */
+export function nestedWork<Task>(view: SessionView, taskIds: string[], describe: Describe<Task>): Nested<Task>[] {
+  const { state, folder } = view;
+  const joined: Nested<Task>[] = [];
+  const covered = new Set(taskIds);
+  const byEnclosing = groupByEnclosingTask(state);
+  // The loop also visits what it adds, which reaches commands that are nested in nested ones.
+  for (const within of covered) {
+    const records = (byEnclosing.get(within) ?? []).filter(({ spec }) => !covered.has(spec.id));
+    for (const { spec } of records) covered.add(spec.id);
+    const tasks = records.map((task) => describe(view, task));
+    if (tasks.length > 0) joined.push({ sessionId: basename(folder), folder, within, tasks, error: null });
+  }
+  const children = [...childrenOf(view)].flatMap(([child, trees]) => readChild(child, trees, state, describe));
+  return [...joined, ...children.filter(({ within }) => within === null || covered.has(within))];
+}
+
+function groupByEnclosingTask({ tasks, owners, trees }: SessionState): Map<string, TaskRecord[]> {
+  const groups = new Map<string, TaskRecord[]>();
+  for (const task of tasks.values()) {
+    const enclosing = trees.get(owners.get(task.owner ?? "")?.join.within ?? "")?.start.task;
+    if (enclosing === undefined) continue;
+    const group = groups.get(enclosing) ?? [];
+    group.push(task);
+    groups.set(enclosing, group);
+  }
+  return groups;
+}
+
+/** Their folders, each with the trees around its command. */
+function childrenOf({ folder: parent, state }: SessionView): Map<string, string[]> {
+  const { children = new Map(), header, spawns }: SessionState & SessionChildren = state;
+  // An agent in a sandbox can write neither to its parent's journal nor beside it.
+  const unrecorded = (spawns > 0 ? temporaryStores() : []).flatMap(sessionFoldersIn).filter((folder) => {
+    const origin = readOrigin(folder);
+    // The time rules out the child of an earlier session of the same name.
+    return origin?.parent === parent && origin.at >= (header?.at ?? 0);
+  });
+  return new Map([...unrecorded.map((folder) => [folder, []] as const), ...children]);
+}
+
+function readChild<Task>(
+  folder: string,
+  around: string[],
+  { trees }: SessionState,
+  describe: Describe<Task>,
+): Nested<Task>[] {
+  const placed = (markers: (string | undefined)[]): Omit<Nested<Task>, "tasks" | "error"> => {
+    const within = markers.map((marker) => trees.get(marker ?? "")?.start.task).findLast(Boolean) ?? null;
+    return { sessionId: basename(folder), folder, within };
+  };
+  try {
+    const view = viewSession(folder);
+    const [opener] = view.state.owners.values();
+    const tasks = [...view.state.tasks.values()].map((task) => describe(view, task));
+    return [{ ...placed([opener?.join.within, ...around]), tasks, error: null }];
+  } catch (error) {
+    const wasPruned = errorCode(error) === "ENOENT";
+    return wasPruned ? [] : [{ ...placed(around), tasks: [], error: errorMessage(error) }];
+  }
+}
