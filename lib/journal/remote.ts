@@ -86,6 +86,12 @@ export function describeQueueing({ remoteJob: job }: TaskRemoteJob): string | un
 }
 
 /** A job that is not confirmed gone, in the shape of a surviving process. No process has the PID 0. */
-export function asSurvivor({ start }: RemoteJobRecord): { pid: 0; start: string; command: string; task: string } {
-  return { pid: 0, start: "0", command: `job ${start.name} on runner ${start.runner}`, task: start.task };
+export function asSurvivor({ start, failure }: RemoteJobRecord): {
+  pid: 0;
+  start: string;
+  command: string;
+  task: string;
+} {
+  const command = `job ${start.name} on runner ${start.runner}${failure === undefined ? "" : `: ${failure}`}`;
+  return { pid: 0, start: "0", command, task: start.task };
 }

@@ -1,6 +1,6 @@
 import { closeSync, existsSync, mkdtempSync, openSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { CallSite } from "../../config/call-site";
+import type { CallSite, ConfiguredSite } from "../../config/call-site";
 import type { Config } from "../../config/config";
 import { loadConfig } from "../../config/load";
 import { formatDuration, formatInstant, secondsToMs } from "../../config/time";
@@ -10,6 +10,7 @@ import { tryLock } from "../../process/file-lock";
 import { thisHost } from "../../process/identity";
 import { loadBinaries } from "../../process/native";
 import { findProgram } from "../../process/program";
+import { examineRunner } from "../../runners/examine";
 import { BUILT_IN_VENDORS, findVendor } from "../../vendors/registry";
 import { siteOf } from "../command";
 import type { ProjectFlags } from "../options";
@@ -47,7 +48,14 @@ export async function examine(flags: ProjectFlags): Promise<Finding[]> {
       Object.entries(stores).map(([name, store]) => findOut(name, () => tryStore(store, hasNative))),
     )),
     ...findAgents(config),
+    ...(await tryRunners({ ...site, config })),
   ];
+}
+
+/** Each gets a real job, because only that shows a missing image, Node or git. */
+function tryRunners(site: ConfiguredSite): Promise<Finding[]> {
+  const runners = Object.entries(site.config.runners);
+  return Promise.all(runners.map(([name, runner]) => findOut(`runner ${name}`, () => examineRunner(runner, site))));
 }
 
 /** The limits as they were understood, so that a user can see that none was lost. */

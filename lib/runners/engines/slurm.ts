@@ -1,0 +1,69 @@
+// Slurm. `srun` queues the job and carries the stream, and the job's comment holds its marker.
+import { type Client, type Engine, type JobIdentity, linesOf, option } from "./engine";
+
+/** The reasons for waiting that the end of other jobs does not remove. */
+const HOPELESS = /^(Partition(Config|NodeLimit|TimeLimit)|BadConstraints|Invalid(Account|QOS)|(QOS|Assoc)Max\w+PerJob)/;
+const TIME_HINT =
+  "; oma asks for the time that is left, so set a shorter deadline, or --time among the runner's options";
+
+/** The job gets none of this machine's variables, so a login shell sets up the node's own. */
+const LOG_IN = 'USER=$(id -un); eval "HOME=~$USER"; export USER HOME; exec /bin/sh -lc \'exec "$@"\' oma "$@"';
+
+export const slurm: Engine = {
+  variables: ["SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS"],
+  // Inside an allocation these would make `srun` start a step and not a job. The last two would filter our queries.
+  hiddenVariables: /^(SLURM_(?!CONF|CLUSTERS$|JWT$|ACCOUNT$|PARTITION$|QOS$)|SQUEUE_|SCANCEL_)/,
+
+  async locate(client) {
+    await client.ask(["squeue", "--noheader", "--me", "--name=oma"]);
+    return {};
+  },
+
+  connect({ name, marker, runner, command, backstopSeconds }) {
+    const { partition, account, cpus, memory_mb, options = [] } = runner.slurm ?? {};
+    return [
+      "srun",
+      "--chdir=/",
+      ...option("partition", partition),
+      ...option("account", account),
+      ...option("cpus-per-task", cpus),
+      ...option("mem", memory_mb, "M"),
+      ...option("time", backstopSeconds && Math.ceil(backstopSeconds / 60)),
+      // Of two settings the later counts, so the user's may replace those above and not those below.
+      ...options,
+      `--job-name=${name}`,
+      `--comment=${marker}`,
+      "--nodes=1",
+      "--ntasks=1",
+      "--export=NONE",
+      "--quiet",
+      ...["/bin/sh", "-c", LOG_IN, "oma", ...command],
+    ];
+  },
+
+  async find(client, job) {
+    const [found] = await list(client, job);
+    if (found?.state !== "PENDING" || found.reason === "None") return { state: "queued" };
+    const { id, reason } = found;
+    if (!HOPELESS.test(reason)) return { state: "queued", detail: `Slurm job ${id} waits for ${reason}` };
+    return {
+      state: "failed",
+      detail: `Slurm can never start the job: ${reason}${/Time|Wall/.test(reason) ? TIME_HINT : ""}`,
+    };
+  },
+
+  async end(client, job) {
+    const found = await list(client, job);
+    const ids = found.filter(({ state }) => state !== "COMPLETING").map(({ id }) => id);
+    if (ids.length > 0) await client.ask(["scancel", "--quiet", ...ids]);
+    return found.length === 0;
+  },
+};
+
+async function list(client: Client, job: JobIdentity): Promise<{ id: string; state: string; reason: string }[]> {
+  const query = ["squeue", "--noheader", "--all", "--me", `--name=${job.name}`, "--format=%k|%i|%T|%r"];
+  return linesOf(await client.ask(query))
+    .map((line) => line.split("|"))
+    .filter(([comment]) => comment === job.marker)
+    .map(([, id = "", state = "", reason = ""]) => ({ id, state, reason }));
+}

@@ -1,0 +1,61 @@
+// What a job is told of its task and of the session.
+import type { Config } from "../../config/config";
+import type { RunnerConfig } from "../../config/runners";
+import type { Fact } from "../../journal/events";
+import { userMessages } from "../../journal/messages";
+import { readVariable } from "../../process/environment";
+import type { Attempt } from "../../tasks/run/attempt";
+import type { Link } from "../link/link";
+import type { Assignment, CheckoutDescription, HostConfig } from "../link/to-host";
+
+export function assignmentOf(
+  { session, spec }: Attempt,
+  runner: RunnerConfig,
+  checkout: CheckoutDescription,
+): Assignment {
+  const { site, state, trees } = session;
+  const task = state.tasks.get(spec.id);
+  const passed = (runner.pass_env ?? []).map((name) => [name, readVariable(site.variables, name)]);
+  const heard = userMessages(task, "delivered").flatMap((message): Fact[] => [
+    message,
+    { type: "delivery", skippable: true, task: spec.id, id: message.id },
+  ]);
+  const worked: Fact[] = task?.worked ? [{ type: "worked", skippable: true, task: spec.id }] : [];
+  return {
+    sessionId: session.id,
+    spec: { ...spec, runner: undefined, needs: undefined },
+    config: hostConfigOf(site.config),
+    graceMs: trees.graceMs,
+    variables: Object.fromEntries(passed),
+    checkout,
+    records: [...heard, ...worked],
+  };
+}
+
+export function hostConfigOf({ spare, vendorCommands }: Config): HostConfig {
+  return { spare, vendorCommands };
+}
+
+/** Returns a function that sends a job whatever has changed in the session since its last call. */
+export function keepInformed({ session, spec, scope }: Attempt, link: Link): () => void {
+  const sentMessages = new Set<string>();
+  let sentStanding: string | undefined;
+  return () => {
+    const { quotas, trees, clock, state } = session;
+    const caps = (spec.vendors ?? []).map((vendor) => ({
+      vendor,
+      refusal: quotas.findRefusal(vendor),
+      interruption: quotas.findInterruption(vendor),
+    }));
+    const standing = JSON.stringify([scope.deadline, caps, trees.skipsGrace]);
+    if (standing !== sentStanding) {
+      sentStanding = standing;
+      const leftMs = Number.isFinite(scope.deadline) ? scope.deadline - clock.now() : undefined;
+      void link.send({ type: "standing", standing: { leftMs, caps, skipsGrace: trees.skipsGrace } });
+    }
+    for (const message of userMessages(state.tasks.get(spec.id), "queued")) {
+      if (!sentMessages.has(message.id)) void link.send({ type: "record", record: message });
+      sentMessages.add(message.id);
+    }
+  };
+}

@@ -1,0 +1,73 @@
+// Git's objects on their way over the link. They are streamed, so memory does not grow with the repository.
+import { appendFileSync, createReadStream, rmSync } from "node:fs";
+import { OmaError } from "../errors";
+import { PRIVATE_FILE } from "../journal/store/locations";
+import type { Variables } from "../process/environment";
+import { GIT_OPTIONS, GIT_VARIABLES } from "../tasks/git/environment";
+import { ask, type Question } from "./tethered";
+
+/** For git to go without any output, as it does while it packs a large history. */
+export const GIT_PATIENCE_MS = 10 * 60_000;
+
+/** The state of a checkout: the commit that it is on, and a tree of its files as they are. */
+export interface Snapshot {
+  head: string;
+  tree: string;
+}
+
+export interface Repository {
+  cwd: string;
+  variables: Variables;
+  signal?: AbortSignal;
+}
+
+/** `revisions` are as `git rev-list` takes them: `^ID` leaves out what the other side has. */
+export async function sendPack(
+  repository: Repository,
+  revisions: string[],
+  send: (message: { type: "pack"; data: string }) => Promise<void>,
+): Promise<void> {
+  await ask({
+    ...gitCommand(repository, ["pack-objects", "--quiet", "--revs", "--delta-base-offset", "--stdout"]),
+    input: `${revisions.join("\n")}\n`,
+    onOutput: (piece) => send({ type: "pack", data: piece.toString("base64") }),
+  });
+}
+
+/** Collects one pack at a time in a file. */
+export class PackInbox {
+  #bytes = 0;
+
+  constructor(
+    readonly path: string,
+    readonly maxBytes = Infinity,
+  ) {}
+
+  add(data: string): void {
+    const piece = Buffer.from(data, "base64");
+    this.#bytes += piece.length;
+    if (this.#bytes > this.maxBytes) throw new OmaError(`a checkpoint was larger than ${this.maxBytes / 2 ** 20} MB`);
+    appendFileSync(this.path, piece, { mode: PRIVATE_FILE });
+  }
+
+  /** Gives the pack to a git command as its input. */
+  async handTo(repository: Repository, words: string[]): Promise<void> {
+    const input = createReadStream(this.path);
+    try {
+      await ask({ ...gitCommand(repository, words), input });
+    } finally {
+      input.on("error", () => {}).destroy();
+      this.clear();
+    }
+  }
+
+  clear(): void {
+    this.#bytes = 0;
+    rmSync(this.path, { force: true });
+  }
+}
+
+function gitCommand({ cwd, variables, signal }: Repository, words: string[]): Question {
+  const argv = ["git", ...GIT_OPTIONS, ...words];
+  return { argv, cwd, variables: { ...variables, ...GIT_VARIABLES }, signal, patienceMs: GIT_PATIENCE_MS };
+}
