@@ -28,11 +28,12 @@ export function tool(name: keyof typeof CONDA_PACKAGES): string {
   return path;
 }
 
-export function installFromConda(prefix: string, spec: string): void {
+export function installFromConda(prefix: string, ...specs: string[]): void {
   const micromamba = findOnPath("micromamba");
-  if (!micromamba) throw new Error(`${spec} is needed: put it on PATH, or put micromamba there to have it installed`);
+  if (!micromamba)
+    throw new Error(`${specs.join(", ")} is needed: put it on PATH, or put micromamba there to have it installed`);
   const options = ["--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
-  execFileSync(micromamba, ["create", ...options, spec], { stdio: ["ignore", 2, 2] });
+  execFileSync(micromamba, ["create", ...options, ...specs], { stdio: ["ignore", 2, 2] });
 }
 
 /** Does nothing if the folder already holds just these. */

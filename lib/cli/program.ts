@@ -25,6 +25,7 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   "agent cancel": () => import("./commands/cancel"),
   "agent env": () => import("./commands/env"),
   "agent prune": () => import("./commands/prune"),
+  "agent remote": () => import("./commands/remote"),
   "agent detached": () => import("./commands/detached"),
   cleanup: () => import("./commands/cleanup"),
   doctor: () => import("./commands/doctor"),
@@ -60,7 +61,10 @@ export async function createProgram(words: string[]): Promise<Command> {
   for (const [name, load] of named.length > 0 ? named : Object.entries(COMMANDS)) {
     const [first = "", second] = name.split(" ");
     if (second) agent ??= program.command(first).description("run, watch and resume agents");
-    const command = second && agent ? agent.command(second, { hidden: second === "detached" }) : program.command(first);
+    const command =
+      second && agent
+        ? agent.command(second, { hidden: second === "detached" || second === "remote" })
+        : program.command(first);
     (await load()).define(command, createProgram);
     acceptOutputFlag(name, command);
   }

@@ -5,6 +5,7 @@ import type { Outcome } from "../journal/shapes";
 import { findSessionFolder } from "../journal/store/locations";
 import { cancelSession, cancelTask } from "../recover/cancel";
 import type { Survivor } from "../session/view";
+import { endCancelledJobs } from "./remote-jobs";
 
 export interface Cancelled {
   survivors: Survivor[];
@@ -22,6 +23,7 @@ export async function cancel(site: CallSite, sessionId: string, taskId?: string)
     if (taskId !== undefined && !task) throw new OmaError(`session ${sessionId} has no task "${taskId}"`);
     const earlierOutcome = task?.finish?.outcome;
     const survivors = await (taskId === undefined ? cancelSession(journal, site) : cancelTask(journal, taskId));
+    survivors.push(...(await endCancelledJobs(journal, site, taskId)));
     return { survivors, earlierOutcome, exitCode: survivors.length > 0 ? EXIT.error : EXIT.ok };
   } finally {
     journal.close();

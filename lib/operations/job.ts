@@ -5,6 +5,7 @@ import { type EngineOptions, type Job, runJob } from "../tasks/run/engine";
 import { TaskVariables } from "../tasks/run/task-variables";
 import { type ExitRule, exitCodeOfJob } from "./exit-codes";
 import type { Observer } from "./observer";
+import { loadRemotePerformers } from "./remote-jobs";
 
 /** A job that has passed every check that needs no session. */
 export interface ReadyJob extends NewJob {
@@ -30,7 +31,8 @@ export async function runAssignedJob(
   const onEnd = observer.onWork?.(session, job.specs);
   const variables = new TaskVariables(session.site);
   try {
-    const verdicts = await runJob(session, job, { historyOf, variables });
+    const createRemotePerformer = await loadRemotePerformers(session, job.specs);
+    const verdicts = await runJob(session, job, { historyOf, variables, createRemotePerformer });
     return { taskIds: job.specs.map(({ id }) => id), exitCode: exitCodeOfJob(session, verdicts, exitRule) };
   } finally {
     variables.release();

@@ -15,6 +15,7 @@ import { type JobResult, runAssignedJob } from "./job";
 import type { Observer } from "./observer";
 import { withPlan } from "./planned-site";
 import { refuseIfClosed } from "./refusals";
+import { endAbandonedJobs } from "./remote-jobs";
 
 export interface ResumeRequest extends Pick<ResumeRules, "maxAttempts" | "only" | "amendment"> {
   sessionId: string;
@@ -57,6 +58,7 @@ export async function resume(
   { request, site, before }: ReadyResume,
   observer: Observer,
 ): Promise<ResumeResult> {
+  for (const { command } of await endAbandonedJobs(before, site)) observer.notice(`not confirmed gone: ${command}`);
   if (request.as !== undefined) await carryOver(before.folder, session, site);
   const { job, decisions } = await assignUnfinished(session, site, request);
   const heldBack = decisions.filter(isHeldBack);
