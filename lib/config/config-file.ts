@@ -3,6 +3,7 @@ import { OmaError } from "../errors";
 import type { Config } from "./config";
 import { entriesOf } from "./content";
 import { refuseSlipsInPerVendor, spellVendor } from "./per-vendor";
+import { pricesSchema, usagePercent } from "./prices";
 import { overlayRouting } from "./routing";
 import { runnersSchema } from "./runners";
 import { refuseStrayLimits } from "./stray-limits";
@@ -21,9 +22,10 @@ const execution = v.strictObject({
 const quotaCap = v.strictObject({
   spawn_count: key(count, "How many times an agent may be started."),
   tokens: key(count, "Uncached input plus output."),
-  cost_usd: key(amount, "As the vendors report it."),
+  cost_usd: key(amount, "Dollars. It stops running agents too."),
   per_vendor: key(v.record(v.string(), count), "Tokens, by vendor."),
-  interrupt: key(v.boolean(), "Token and cost caps also stop running agents."),
+  usage_percent: key(usagePercent, "A vendor is held back once this much of its subscription's window is used."),
+  interrupt: key(v.boolean(), "Whether caps stop running agents. By default only cost_usd does."),
 });
 
 const on_finish = key(command, "Runs when a job ends, for a few seconds at most, with the summary as JSON on stdin.");
@@ -49,6 +51,7 @@ export const configSchema = v.object({
   session: v.optional(v.strictObject({ execution: v.optional(execution), quota_cap: v.optional(quotaCap), on_finish })),
   agents: key(byName({ model }), "Settings by agent."),
   vendors: key(byName({ command: vendorCommand }), "Agent CLIs of your own, or another way to start a built-in one."),
+  prices: key(pricesSchema, "Dollars for a million tokens, by model. They outrank every other source."),
   runners: key(runnersSchema, "Where tasks can run, by name."),
 });
 
@@ -61,7 +64,7 @@ export function readConfig(empty: Config): Config {
 }
 
 function overlayConfig(base: Config, file: UserFile): Config {
-  const { default_cli, session, agents, vendors, runners } = file.validate(configSchema);
+  const { default_cli, session, agents, vendors, prices, runners } = file.validate(configSchema);
   refuseStrayLimits(file);
   const { execution = {}, quota_cap: cap = {} } = session ?? {};
   return {
@@ -80,11 +83,13 @@ function overlayConfig(base: Config, file: UserFile): Config {
       perVendor: cap.per_vendor
         ? { ...base.quotaCap.perVendor, ...readPerVendor(cap.per_vendor) }
         : base.quotaCap.perVendor,
+      usagePercent: cap.usage_percent ?? base.quotaCap.usagePercent,
       interrupt: cap.interrupt ?? base.quotaCap.interrupt,
     },
     agentModels: { ...base.agentModels, ...fieldOfEach(agents, "model", text) },
     vendorCommands: { ...base.vendorCommands, ...fieldOfEach(vendors, "command", argv) },
     routing: overlayRouting(base.routing, file.content),
+    prices: { ...base.prices, ...prices },
     runners: { ...base.runners, ...runners },
   };
 }

@@ -1,3 +1,4 @@
+import type { ConfiguredPrice } from "./prices";
 import type { Routing } from "./routing";
 import type { RunnerConfig } from "./runners";
 
@@ -6,6 +7,7 @@ export interface QuotaCap {
   tokens?: number;
   costUsd?: number;
   perVendor?: Record<string, number>;
+  usagePercent?: number;
   interrupt?: boolean;
 }
 
@@ -19,6 +21,8 @@ export interface Config {
   reserveSeconds?: number;
   spare: string[];
   quotaCap: QuotaCap;
+  /** By model. */
+  prices: Record<string, ConfiguredPrice>;
   onFinish?: string | string[];
   agentModels: Record<string, string>;
   vendorCommands: Record<string, string[]>;

@@ -58,7 +58,7 @@ function childrenOf({ folder: parent, state }: SessionView): Map<string, string[
     // The time rules out the child of an earlier session of the same name.
     return origin?.parent === parent && origin.at >= (header?.at ?? 0);
   });
-  return new Map([...unrecorded.map((folder) => [folder, []] as const), ...children]);
+  return new Map([...unrecorded.map((folder): [string, string[]] => [folder, []]), ...children]);
 }
 
 function readChild<Task>(

@@ -1,6 +1,7 @@
 // The report as one page that needs no script and no network.
 import type { SessionReport } from "../../inspect/report";
-import { compactCount, dollars } from "../plain-text";
+import { compactCount } from "../plain-text";
+import { describeCost } from "../summary/agent";
 import { describeTally } from "../summary/summary";
 import { html, type Markup } from "./markup";
 import { STYLE } from "./style";
@@ -40,7 +41,7 @@ function figures({ elapsedSeconds, usage, spawns, cpuSeconds, peakMemoryMb }: Se
     Time: duration(elapsedSeconds),
     "Agent runs": spawns > 0 && String(spawns),
     Tokens: usage.tokens > 0 && compactCount(usage.tokens),
-    "Reported cost": usage.costUsd > 0 && dollars(usage.costUsd),
+    Cost: usage.costUsd > 0 && describeCost(usage),
     "CPU time": duration(cpuSeconds),
     "Peak memory": megabytes(peakMemoryMb),
   };
