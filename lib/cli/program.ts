@@ -32,6 +32,9 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   completion: () => import("./commands/completion"),
 };
 
+/** One oma starts these in another process. */
+const HIDDEN = ["agent remote", "agent detached"];
+
 const EXAMPLES = `
 Examples:
   oma run --timeout 30m -- claude -p 'Fix the failing test'
@@ -61,10 +64,7 @@ export async function createProgram(words: string[]): Promise<Command> {
   for (const [name, load] of named.length > 0 ? named : Object.entries(COMMANDS)) {
     const [first = "", second] = name.split(" ");
     if (second) agent ??= program.command(first).description("run, watch and resume agents");
-    const command =
-      second && agent
-        ? agent.command(second, { hidden: second === "detached" || second === "remote" })
-        : program.command(first);
+    const command = second && agent ? agent.command(second, { hidden: HIDDEN.includes(name) }) : program.command(first);
     (await load()).define(command, createProgram);
     acceptOutputFlag(name, command);
   }

@@ -1,5 +1,6 @@
 import { OmaError } from "../../errors";
 import type { Fact } from "../../journal/events";
+import { asSurvivor } from "../../journal/remote";
 import type { SessionState, TaskRecord } from "../../journal/state";
 import { exitCodeOf, type Stop } from "../../journal/stops";
 import type { TaskSpec } from "../../journal/task-spec";
@@ -43,6 +44,8 @@ export async function assignJob(session: Session, job: NewJob): Promise<Job> {
 /** Why a task may not be started now, if it may not. */
 export function whyBusy(view: SessionView, task: TaskRecord): string | undefined {
   if (view.isTaken(task)) return task.begun ? `run ${task.begun.run} has not been finished` : "it is already running";
+  const job = [...view.state.remoteJobs.values()].find(({ start }) => start.task === task.spec.id);
+  if (job) return `its last attempt is not confirmed gone (${asSurvivor(job).command}); see "oma cleanup"`;
   const left = task.trees.filter((tree) => view.isAbandoned(tree)).flatMap((tree) => view.remainsOf(tree));
   if (left.length === 0) return undefined;
   return `its last attempt is not confirmed gone (PID ${left.map(({ pid }) => pid).join(", ")}); see "oma cleanup"`;
