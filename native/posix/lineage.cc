@@ -20,19 +20,38 @@ bool runs_spared_executable(const Process& process, const Trace& trace) {
                      [&](const std::string& name) { return name == process.name || name == executable; });
 }
 
+// On macOS, `open` has launchd start an app with the caller's environment, marker and all. That app is the user's, and
+// it and its helpers are in a coalition of their own, which no fork or exec can leave or join.
+std::set<uint64_t> find_opened_apps(const Scan& scan, const Trace& trace, const std::set<Identity>& known) {
+  const std::vector<Process>& table = scan.table();
+  const auto witness = std::find_if(table.begin(), table.end(), [&](const Process& process) {
+    return process.coalition != 0 && (process.identity == trace.keeper || known.count(process.identity) != 0);
+  });
+  std::set<uint64_t> coalitions;
+  for (const Process& process : table) {
+    if (process.coalition == 0) continue;
+    const bool is_foreign = witness != table.end()
+                                ? process.coalition != witness->coalition
+                                : process.started_by_launchd && scan.carries_marker(process.identity.pid, trace.marker);
+    if (is_foreign) coalitions.insert(process.coalition);
+  }
+  return coalitions;
+}
+
 std::vector<Process> find_traced(const Scan& scan, const Trace& trace) {
   const std::vector<Process>& table = scan.table();
   std::set<Identity> known(trace.known.begin(), trace.known.end());
   known.insert(trace.leader);
   const bool keeper_exists =
       std::any_of(table.begin(), table.end(), [&](const Process& entry) { return entry.identity == trace.keeper; });
+  const std::set<uint64_t> opened_apps = find_opened_apps(scan, trace, known);
 
   std::vector<Process> traced;
   std::vector<Process> rest_of_session;
   for (const Process& process : table) {
     if (process.identity.start < trace.keeper.start || process.identity == trace.keeper) continue;
     if (known.count(process.identity) != 0 || (keeper_exists && process.parent == trace.keeper.pid) ||
-        scan.carries_marker(process.identity.pid, trace.marker)) {
+        (opened_apps.count(process.coalition) == 0 && scan.carries_marker(process.identity.pid, trace.marker))) {
       traced.push_back(process);
     } else if (trace.leader.pid != 0 && process.session == trace.leader.pid) {
       rest_of_session.push_back(process);

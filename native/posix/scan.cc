@@ -5,13 +5,11 @@
 #include <optional>
 #include <utility>
 
-#include "posix/system.h"
-
 namespace oma {
 namespace {
 
-std::string read_markers(int pid) {
-  const std::string environment = '\0' + read_environment(pid);
+std::string find_markers(const std::string& entries) {
+  const std::string environment = '\0' + entries;
   const size_t entry = environment.find('\0' + std::string("OMA_EXECUTION_OWNER="));
   if (entry == std::string::npos) return {};
   return environment.c_str() + entry + 1;
@@ -19,8 +17,8 @@ std::string read_markers(int pid) {
 
 }  // namespace
 
-Scan::Scan(double began_ms, std::vector<Process> table, double ended_ms)
-    : began_ms_(began_ms), ended_ms_(ended_ms), table_(std::move(table)) {
+Scan::Scan(double began_ms, std::vector<Process> table, double ended_ms, EnvironmentOf environment_of)
+    : began_ms_(began_ms), ended_ms_(ended_ms), table_(std::move(table)), environment_of_(std::move(environment_of)) {
   const auto by_age = [](const Process& one, const Process& other) { return one.identity.start < other.identity.start; };
   std::stable_sort(table_.begin(), table_.end(), by_age);
   for (const Process& process : table_) by_parent_[process.parent].push_back(process);
@@ -39,7 +37,7 @@ std::vector<Process> Scan::children_of(const Process& parent) const {
 bool Scan::carries_marker(int pid, const std::string& marker) const {
   if (marker.empty()) return false;
   auto found = markers_.find(pid);
-  if (found == markers_.end()) found = markers_.emplace(pid, read_markers(pid)).first;
+  if (found == markers_.end()) found = markers_.emplace(pid, find_markers(environment_of_(pid))).first;
   return found->second.find(marker) != std::string::npos;
 }
 

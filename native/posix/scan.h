@@ -1,18 +1,22 @@
 // One reading of the process table, in which any number of trees can be looked for.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "os/process.h"
+#include "posix/system.h"
 
 namespace oma {
 
 class Scan {
  public:
+  using EnvironmentOf = std::function<std::string(int pid)>;
+
   // Reading a table takes time, on the clock of uptime_ms().
-  Scan(double began_ms, std::vector<Process> table, double ended_ms);
+  Scan(double began_ms, std::vector<Process> table, double ended_ms, EnvironmentOf environment_of = read_environment);
 
   [[nodiscard]] double began_ms() const { return began_ms_; }
   [[nodiscard]] double ended_ms() const { return ended_ms_; }
@@ -26,6 +30,7 @@ class Scan {
   double began_ms_;
   double ended_ms_;
   std::vector<Process> table_;
+  EnvironmentOf environment_of_;
   std::unordered_map<int, std::vector<Process>> by_parent_;
   mutable std::unordered_map<int, std::string> markers_;  // read when first asked for
 };

@@ -15,10 +15,14 @@ describe.runIf(process.platform === "linux")("macOS", () => {
     driver = await buildProgram("table-driver");
   }, BUILD_LIMIT_MS);
 
-  /** Takes `[ms, processes]` for each scan, and gives the ids of each one's members. */
+  /** Takes `[ms, processes]` for each scan, with `[]` added once the keeper is dead, and gives the ids of each one's members. */
   function track(...scans) {
-    const row = (one) => [one.pid, one.id, one.parent, one.creator, one.session, one.zombie ? 0 : 1];
-    const tables = scans.map(([ms, rest]) => [ms, rest.length + 2, [LAUNCHD, KEEPER, ...rest].map(row)]);
+    const row = ({ pid, id, parent, creator, session, zombie, coalition = 5, byLaunchd = false, marked = false }) =>
+      [pid, id, parent, creator, session, !zombie, coalition, byLaunchd, marked].map(Number);
+    const tables = scans.map(([ms, rest, keeper = [KEEPER]]) => {
+      const table = [LAUNCHD, ...keeper, ...rest];
+      return [ms, table.length, table.map(row)];
+    });
     const input = [KEEPER.pid, KEEPER.id, LEADER.pid, LEADER.id, tables].flat(4).join(" ");
     const lines = execFileSync(driver, ["tracker"], { input, encoding: "utf8" }).split("\n").slice(0, -1);
     return lines.map((line) => line.split(" ").filter(Boolean).map(Number));
@@ -58,6 +62,21 @@ describe.runIf(process.platform === "linux")("macOS", () => {
 
     test("leaves the rest of a terminal's session alone", () => {
       expect(track([0, [{ ...LEADER, session: 99 }, orphan({ session: 99 })]])).toEqual([[11]]);
+    });
+
+    describe("beside a daemon, and an app that `open` gave the marker", () => {
+      const daemon = orphan({ marked: true });
+      const app = orphan({ pid: 8, id: 21, marked: true, coalition: 6 });
+      const helper = orphan({ pid: 9, id: 22, parent: 8, creator: 21, marked: true, coalition: 6 });
+
+      test("takes only the daemon", () => {
+        expect(track([0, [daemon, app, helper]])).toEqual([[20]]);
+      });
+
+      test("takes only the daemon once the keeper is dead", () => {
+        const service = orphan({ pid: 10, id: 23, byLaunchd: true });
+        expect(track([0, [daemon, { ...app, byLaunchd: true }, helper, service], []])).toEqual([[20]]);
+      });
     });
 
     const histories = fc.array(

@@ -1,9 +1,10 @@
 // Feeds the macOS code what Linux cannot produce.
 //   table-driver strings   splits stdin as KERN_PROCARGS2; prints the arguments, a newline and the environment
 //   table-driver tracker   reads "KEEPER LEADER", then scans of "MS COUNT PROCESS...", and prints each one's members
-// An identity is "PID START", and a process "IDENTITY PARENT CREATOR SESSION ALIVE".
+// An identity is "PID START", and a process "IDENTITY PARENT CREATOR SESSION ALIVE COALITION BY-LAUNCHD MARKED".
 #include <iostream>
 #include <iterator>
+#include <set>
 #include <string>
 
 #include "macos/arguments.h"
@@ -23,12 +24,22 @@ void split_strings() {
 void track() {
   oma::Trace trace;
   std::cin >> trace.keeper >> trace.leader;
+  trace.marker = "tree";
   oma::Tracker tracker(trace, 0);
   double ms = 0;
   for (size_t count = 0; std::cin >> ms >> count;) {
     std::vector<oma::Process> table(count);
-    for (oma::Process& one : table) std::cin >> one.identity >> one.parent >> one.creator >> one.session >> one.alive;
-    for (const oma::Member& member : tracker.update({ms, table, ms})) std::cout << member.process.identity.start << ' ';
+    std::set<int> marked;
+    for (oma::Process& one : table) {
+      bool is_marked = false;
+      std::cin >> one.identity >> one.parent >> one.creator >> one.session >> one.alive;
+      std::cin >> one.coalition >> one.started_by_launchd >> is_marked;
+      if (is_marked) marked.insert(one.identity.pid);
+    }
+    const auto environment_of = [&](int pid) { return marked.count(pid) == 0 ? "" : "OMA_EXECUTION_OWNER=tree"; };
+    for (const oma::Member& member : tracker.update({ms, table, ms, environment_of})) {
+      std::cout << member.process.identity.start << ' ';
+    }
     std::cout << '\n';
   }
 }
