@@ -72,6 +72,7 @@ param([switch] $Uninstall)
 
     # The release that a launcher starts; nothing for a file that this script did not write.
     function Get-Release($Launcher) {
+        if ($Launcher -like '*.exe') { $Launcher = [IO.Path]::ChangeExtension($Launcher, 'path') }
         if (-not (Test-Path -LiteralPath $Launcher -PathType Leaf)) { return }
         $text = "$(Get-Content -LiteralPath $Launcher -TotalCount 4 -ErrorAction SilentlyContinue)"
         if ($text -match "[\\/]lib[\\/]$package[\\/](release-\w+)[\\/]") { $Matches[1] }
@@ -79,8 +80,8 @@ param([switch] $Uninstall)
 
     function Get-Launchers {
         if (-not (Test-Path -LiteralPath $bin)) { return }
-        Get-ChildItem -LiteralPath $bin -Force | Where-Object { $_.Name -match '^oma(\.(cmd|bat|exe|com|ps1))?$' } |
-            ForEach-Object { $_.FullName }
+        Get-ChildItem -LiteralPath $bin -Force | Where-Object { $_.Name -match '^oma(\.(cmd|bat|exe|com|ps1|path))?$' } |
+            Sort-Object Name | ForEach-Object { $_.FullName }
     }
 
     function Select-Source {
@@ -181,6 +182,15 @@ param([switch] $Uninstall)
         }
     }
 
+    # Only the binaries for Windows include one. A running program cannot be replaced there, but it can be moved away.
+    function Install-Executable($Release) {
+        $system = Invoke-Program node @('-p', "process.platform + '-' + process.arch") 'node does not run'
+        $new = Join-Path $releases "$Release/prebuilds/$system/oma-launcher.exe"
+        $launcher = Join-Path $bin 'oma.exe'
+        if (Test-Path -LiteralPath $launcher) { [IO.File]::Move($launcher, (Join-Path $releases "release-$id.old")) }
+        if (Test-Path -LiteralPath $new) { [IO.File]::Copy($new, $launcher) }
+    }
+
     # The release before stays until the next upgrade, for sessions that still run on it.
     function Enable-Release {
         $release = "release-$id"
@@ -190,6 +200,9 @@ param([switch] $Uninstall)
         # Relative, so that no code page can garble the path. There is no oma.ps1: PowerShell would swallow the "--".
         $script = "../lib/$package/$release/bin/oma.js"
         Write-Launcher 'oma' "#!/bin/sh`nexec node `"`$(dirname `"`$0`")/$script`" `"`$@`"`n"
+        # Shells prefer oma.exe, which starts what oma.path names. oma.cmd is for those who ask for it by name.
+        Write-Launcher 'oma.path' "$script`n"
+        Install-Executable $release
         Write-Launcher 'oma.cmd' "@node.exe `"%~dp0\$($script.Replace('/', '\'))`" %*`r`n"
         Get-ChildItem -LiteralPath $releases | Where-Object { $_.Name -like 'release-*' -and $kept -notcontains $_.Name } |
             ForEach-Object { Remove-IfUnused $_.FullName }
@@ -257,6 +270,7 @@ param([switch] $Uninstall)
         Update-Path
     }
 
+    # oma.exe is known by oma.path, and comes before it in the order of names.
     function Uninstall-Oma {
         foreach ($launcher in Get-Launchers) {
             if (Get-Release $launcher) {

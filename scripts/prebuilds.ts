@@ -2,10 +2,10 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, cpSync, readFileSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { buildAddon, buildKeeper, crossBuild, proveAddonLinks } from "./build/cross";
+import { buildAddon, buildPrograms, crossBuild, proveAddonLinks } from "./build/cross";
 import { LOCAL_BUILD, nodeGypEnvironment } from "./build/native";
 import { sourcesDigest, stamp } from "./build/stamp";
-import { HOST, keeperFile, OLDEST_GLIBC, TARGETS, type Target, targetNamed } from "./build/targets";
+import { HOST, OLDEST_GLIBC, programsOf, TARGETS, type Target, targetNamed } from "./build/targets";
 import { tool } from "./tools";
 
 /** Apart from the checkout, whose own build prebuildify would wipe; inside it, so that node_modules is found. */
@@ -18,10 +18,11 @@ function buildForHost(target: Target, folder: string): void {
     const compiler = `"${tool("zig")}" c++ -target ${target.addons["oma.glibc.node"]} -s`;
     prebuildify(["--tag-libc", "--libc=glibc"], { CXX: compiler, LINK: compiler });
     buildAddon(target, join(folder, "oma.musl.node"));
-    buildKeeper(target, folder);
+    buildPrograms(target, folder);
   } else {
     prebuildify([], {});
-    copyFileSync(join(WORKSHOP, LOCAL_BUILD, keeperFile(target.os)), join(folder, keeperFile(target.os)));
+    for (const file of Object.values(programsOf(target.os)))
+      copyFileSync(join(WORKSHOP, LOCAL_BUILD, file), join(folder, file));
   }
   stamp(folder, digest);
 }

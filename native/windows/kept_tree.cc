@@ -6,6 +6,7 @@
 #include "windows/interrupt.h"
 #include "windows/job.h"
 #include "windows/process_handle.h"
+#include "windows/runaways.h"
 
 namespace oma {
 
@@ -37,7 +38,7 @@ Progress JobTree::collect() {
 void JobTree::await_members() {
   std::unordered_set<DWORD> pids;
   for (const Handle& process : *awaited_) pids.insert(GetProcessId(process.get()));
-  for (Handle& member : open_members(job_)) {
+  for (Handle& member : with_runaways(open_members(job_), trace_)) {
     if (pids.count(GetProcessId(member.get())) == 0) awaited_->push_back(std::move(member));
   }
 }
@@ -53,6 +54,8 @@ void JobTree::kill() {
   const std::vector<Member> members = trace_.spare.empty() ? std::vector<Member>() : list_tree(trace_);
   if (std::none_of(members.begin(), members.end(), [](const Member& member) { return member.spared; })) {
     TerminateJobObject(job_.get(), kKilledExitCode);
+    // The runaways among these are out of the job's reach.
+    for (const Handle& process : *awaited_) signal_process(identify(process.get()), Signal::kKill);
     return;
   }
   // No process can leave a job, so with one to spare the rest go one by one.

@@ -12,8 +12,8 @@ namespace oma {
 // The processes whose exit may change a tree's progress. Waiting for one at a time is enough: all must go.
 using Awaited = std::vector<Handle>;
 
-// A tree is the members of one job. Its end is read from the job's count, not from a completion port, whose messages
-// may be lost or come from a nested job.
+// A tree is the members of one job, and its runaways. The job's end is read from its count, not from a completion
+// port, whose messages may be lost or come from a nested job.
 class JobTree final : public KeptTree {
  public:
   JobTree(Handle job, Handle leader, const Command& command);

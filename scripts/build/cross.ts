@@ -6,7 +6,7 @@ import { basename, join } from "node:path";
 import { tool } from "../tools";
 import { type GypOs, type Recipe, readRecipe } from "./gyp";
 import { sourcesDigest, stamp } from "./stamp";
-import { keeperFile, type Target, targetNamed } from "./targets";
+import { programsOf, type Target, targetNamed } from "./targets";
 
 const NODE_API = "node_modules/node-api-headers";
 const ENTRY = "napi_register_module_v1";
@@ -20,12 +20,12 @@ export function crossBuild(name: string, folder: string = join("prebuilds", name
   const target = targetNamed(name);
   const digest = sourcesDigest();
   for (const file of Object.keys(target.addons)) buildAddon(target, join(folder, file));
-  buildKeeper(target, folder);
+  buildPrograms(target, folder);
   stamp(folder, digest);
 }
 
-export function buildKeeper({ os, triple }: Target, folder: string): void {
-  link(triple, readRecipe("oma-keeper", os), join(folder, keeperFile(os)));
+export function buildPrograms({ os, triple }: Target, folder: string): void {
+  for (const [name, file] of Object.entries(programsOf(os))) link(triple, readRecipe(name, os), join(folder, file));
 }
 
 export function buildAddon({ os, addons }: Target, output: string): void {

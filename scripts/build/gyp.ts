@@ -16,13 +16,15 @@ type Condition = [test: string, then: Section, otherwise?: Section];
 
 interface Section extends Partial<Recipe> {
   target_name?: string;
+  targets?: Section[];
   conditions?: Condition[];
 }
 
 export function readRecipe(targetName: string, os: GypOs): Recipe {
   // JSON with "#" comments is YAML.
-  const gyp = load(readFileSync("binding.gyp", "utf8")) as { target_defaults: Section; targets: Section[] };
-  const target = gyp.targets.find((candidate) => candidate.target_name === targetName);
+  const gyp = load(readFileSync("binding.gyp", "utf8")) as Section & { target_defaults: Section };
+  const targets = sectionsThatApply(gyp, os).flatMap((section) => section.targets ?? []);
+  const target = targets.find((candidate) => candidate.target_name === targetName);
   if (!target) throw new Error(`binding.gyp has no target "${targetName}"`);
 
   const sections = [gyp.target_defaults, target].flatMap((section) => sectionsThatApply(section, os));

@@ -35,6 +35,9 @@ export function targetNamed(name: string): Target {
   return target;
 }
 
-export function keeperFile(os: GypOs): string {
-  return os === "win" ? "oma-keeper.exe" : "oma-keeper";
+/** The executables of binding.gyp: each one's file, by its target's name. */
+export function programsOf(os: GypOs): Record<string, string> {
+  return os === "win"
+    ? { "oma-keeper": "oma-keeper.exe", "oma-launcher": "oma-launcher.exe" }
+    : { "oma-keeper": "oma-keeper" };
 }

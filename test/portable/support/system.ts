@@ -1,4 +1,5 @@
 // The system under test: this one, or Windows Node under Wine when scripts/test-windows.ts says where that is.
+import { existsSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 
 const { OMA_TEST_WINE_NODE: wineNode, OMA_TEST_PACKAGE: packageRoot = resolve(__dirname, "../../..") } = process.env;
@@ -14,6 +15,9 @@ export function systemPath(path: string): string {
 /** What this process starts to get that system's Node. */
 export const LAUNCH_NODE = wineNode ? ["wine", wineNode] : [process.execPath];
 export const NODE = systemPath(wineNode ?? process.execPath);
+export const LAUNCHER = ["prebuilds/win32-x64", "build/Release"]
+  .map((folder) => join(packageRoot, folder, "oma-launcher.exe"))
+  .findLast((path) => existsSync(path));
 export const OMA = systemPath(join(packageRoot, "bin/oma.js"));
 
 export function fixture(name: string): string {
