@@ -127,6 +127,10 @@ unpack() {
   tar -xzof "$work/oma.tgz" -C "$work" || fail "$source is not a tarball"
   is_oma_package "$work/package" || fail "$source is not a package of oma"
   chmod +x "$work/package/bin/oma.js"
+  # On macOS, tar hands a download's quarantine on to its files, and Gatekeeper would then block the binaries.
+  if command -v xattr >/dev/null 2>&1; then
+    find "$work/package" -type f -exec xattr -d com.apple.quarantine {} + 2>/dev/null || true
+  fi
 }
 
 # Usage: expect_exit CODE SECONDS SCRIPT. Apart from any session or project that this script is run in.

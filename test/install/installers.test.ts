@@ -5,6 +5,7 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { join, resolve } from "node:path";
 import { describe, expect, inject, onTestFinished, test } from "vitest";
+import { HOST } from "../../scripts/build/targets";
 import { findOnPath, tool } from "../../scripts/tools";
 import { sandbox } from "./sandbox";
 
@@ -179,7 +180,37 @@ describe.each(Object.entries(INSTALLERS))("%s", (name, { file, piped, uninstall 
   });
 });
 
+test("install.sh takes macOS's quarantine off the binaries before it runs them", async () => {
+  const { root, write, succeed } = sandbox();
+  write("tools/xattr", `#!/bin/sh\nprintf '%s\\n' "$@" >>"$HOME/xattr-arguments"; exit 1\n`, 0o755);
+  await succeed(INSTALLERS["install.sh"].file, {
+    env: { OMA_SOURCE: tarball, PATH: `${root}/tools:${process.env.PATH}` },
+  });
+
+  const words = readFileSync(join(root, "xattr-arguments"), "utf8");
+  expect(words).toMatch(/^-d\ncom\.apple\.quarantine\n/);
+  for (const binary of [/\/work\..*\/oma-keeper$/m, /\/work\..*\.node$/m]) expect(words).toMatch(binary);
+});
+
 describe("install.ps1", () => {
+  test("installs, upgrades and removes oma.exe, where the package has one for the system", async () => {
+    const { root, succeed } = sandbox();
+    const { file, uninstall } = INSTALLERS["install.ps1"];
+    const env = { OMA_PREFIX: "prefix", OMA_SOURCE: "with-exe.tgz" };
+    const bin = join(root, "prefix/bin");
+    const pack = `tar -xzf "$0" && printf $1 >package/prebuilds/${HOST}/oma-launcher.exe && tar -czf with-exe.tgz package`;
+
+    for (const version of ["old", "new"]) {
+      await succeed(["sh", "-c", pack, tarball, version]);
+      await succeed(file, { env });
+      expect(readFileSync(join(bin, "oma.exe"), "utf8")).toBe(version);
+      const script = join(bin, readFileSync(join(bin, "oma.path"), "utf8").trim());
+      expect(readFileSync(join(script, "../../prebuilds", HOST, "oma-launcher.exe"), "utf8")).toBe(version);
+    }
+    await succeed([...file, uninstall], { env });
+    expect(readdirSync(join(root, "prefix"), { recursive: true }).sort()).toEqual(["bin", "lib"]);
+  });
+
   const CHECK = `
     $tokens = $errors = $null
     $tree = [Management.Automation.Language.Parser]::ParseFile($env:SCRIPT, [ref] $tokens, [ref] $errors)
