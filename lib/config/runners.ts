@@ -1,6 +1,6 @@
 // The config's `runners`: the places, other than this machine, where a task can run.
 import * as v from "valibot";
-import { count, key, positiveSeconds, text, word } from "./values";
+import { count, key, positiveSeconds, word } from "./values";
 
 /** These become arguments of the engine's client, which would take a leading dash for an option. */
 const name = v.pipe(word, v.regex(/^[^\s-]\S*$/, "expected a name without spaces or a leading dash"));
@@ -21,9 +21,9 @@ const container = v.strictObject({
 });
 
 const srunOption = v.pipe(
-  text,
-  v.regex(/^-/, "expected an option with its value, such as --qos=high"),
-  v.regex(/^(?!-M|--cluster|--jobid)/, "would put the job where oma cannot find it again"),
+  word,
+  // These three would put the job where oma cannot find it again.
+  v.regex(/^-(?!M|-cluster|-jobid)/, "expected one option such as --qos=high, other than -M, --clusters and --jobid"),
 );
 
 const slurm = v.strictObject({
