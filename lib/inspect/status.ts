@@ -9,6 +9,7 @@ import type { Worktree } from "../journal/worktrees";
 import type { NamedProcess } from "../process/identity";
 import { isUnderWay, type SessionView, type Survivor, type TaskState } from "../session/view";
 import { type MessageStatus, messageStatuses } from "./messages";
+import { type Nested, nestedWork } from "./nested";
 
 export interface SessionStatus {
   sessionId: string;
@@ -23,6 +24,8 @@ export interface SessionStatus {
   usage: Usage;
   survivors: Survivor[];
   tasks: TaskStatus[];
+  /** The tasks of commands that these tasks started, other than those in `tasks`. */
+  nested: Nested<TaskStatus>[];
 }
 
 export interface TaskStatus {
@@ -67,6 +70,7 @@ export function sessionStatus(view: SessionView, taskIds = [...view.state.tasks.
     usage: state.usage,
     survivors: view.survivors(),
     tasks: taskIds.flatMap((id) => state.tasks.get(id) ?? []).map((task) => taskStatus(view, task)),
+    nested: nestedWork(view, taskIds, taskStatus),
   };
 }
 

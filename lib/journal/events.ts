@@ -3,6 +3,7 @@
 import * as v from "valibot";
 import { LANDING_EVENTS } from "./landing";
 import { MESSAGE_EVENTS } from "./messages";
+import { NESTING_EVENTS } from "./nesting";
 import { RACE_EVENTS } from "./races";
 import { REMOTE_EVENTS } from "./remote";
 import {
@@ -81,6 +82,7 @@ const SCHEMAS = {
   }),
 
   ...TREE_EVENTS,
+  ...NESTING_EVENTS,
   ...SPEND_EVENTS,
   ...MESSAGE_EVENTS,
   ...WORKTREE_EVENTS,

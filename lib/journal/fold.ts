@@ -1,6 +1,7 @@
 import type { Deadline, EventOf, JournalEvent } from "./events";
 import { applyToLandings } from "./landing";
 import { applyToMessages, expireMessages, MESSAGE_EVENTS } from "./messages";
+import { applyToChildren } from "./nesting";
 import { applyToRemoteJobs, REMOTE_EVENTS } from "./remote";
 import { applyToSpend, SPEND_EVENTS } from "./spend";
 import { emptyState, type SessionState, type TaskRecord } from "./state";
@@ -26,6 +27,7 @@ export function apply(state: SessionState, event: JournalEvent): void {
   else if (isAmong(REMOTE_EVENTS, event)) applyToRemoteJobs(state, task, event);
   else if (task && isAmong(WORKTREE_EVENTS, event)) applyToWorktree(task, event);
   else if (task && isAmong(MESSAGE_EVENTS, event)) applyToMessages(task, event);
+  else if (event.type === "child") applyToChildren(state, event);
   else applyToSession(state, event);
   if (task) applyToTask(state, task, event);
   if (isFirstEnd) applyEndToTask(state, event);

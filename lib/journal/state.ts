@@ -1,6 +1,7 @@
 import type { CheckResult, Deadline, EventOf } from "./events";
 import type { TaskLandings } from "./landing";
 import type { TaskMessages } from "./messages";
+import type { SessionChildren } from "./nesting";
 import type { TaskRace } from "./races";
 import type { SessionRemoteJobs, TaskRemoteJob } from "./remote";
 import { nothingSpent, type SessionSpend, type TaskSpend } from "./spend";
@@ -9,7 +10,7 @@ import type { SessionTrees } from "./trees";
 import type { TaskCheckout } from "./worktrees";
 
 /** What a journal says. */
-export interface SessionState extends SessionTrees, SessionSpend, SessionRemoteJobs {
+export interface SessionState extends SessionChildren, SessionTrees, SessionSpend, SessionRemoteJobs {
   header?: EventOf<"session">;
   lastEventAt: number;
   deadline?: Deadline;

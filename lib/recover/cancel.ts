@@ -3,6 +3,7 @@ import { errorMessage, OmaError } from "../errors";
 import { newHeader } from "../journal/header";
 import type { Journal } from "../journal/journal";
 import { after, LOCK_PATIENCE_IN_STOP_MS, underLock, whileLocked } from "../journal/lock";
+import { isOnFinish } from "../journal/on-finish";
 import { closure, recordsOfClosing } from "../session/admission";
 import type { Survivor } from "../session/view";
 import { stopTrees, type TreeFilter } from "./stop-trees";
@@ -13,7 +14,7 @@ const RECORD_PATIENCE_MS = 50;
 export function cancelSession(journal: Journal, site: CallSite): Promise<Survivor[]> {
   return stopAfter(
     journal,
-    () => true,
+    (tree) => !isOnFinish(tree),
     async () => {
       const at = Date.now();
       const closing = recordsOfClosing(journal.state, at);

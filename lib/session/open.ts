@@ -93,7 +93,16 @@ export async function openSession(request: OpenRequest): Promise<Opened> {
       isNested,
       isDisposable,
     };
-    return { ...resolution, session: new Session(entry) };
+    const session = new Session(entry);
+    if (isNested && !isDisposable && inheritance.parentFolder !== journal.folder) {
+      session.ledger.recordInAncestors({
+        type: "child",
+        folder: journal.folder,
+        within: inheritance.markers?.split(",") ?? [],
+        skippable: true,
+      });
+    }
+    return { ...resolution, session };
   } catch (error) {
     presence?.end();
     journal?.close();

@@ -4,6 +4,7 @@ import type { ConfiguredSite } from "../config/call-site";
 import { errorMessage } from "../errors";
 import type { Fact, JournalEvent } from "../journal/events";
 import type { Journal } from "../journal/journal";
+import { isOnFinish } from "../journal/on-finish";
 import type { SessionState } from "../journal/state";
 import { SESSION_CANCELLED, type Stop, TIMEOUT } from "../journal/stops";
 import { closure } from "./admission";
@@ -190,7 +191,7 @@ export class Session {
     // Not within this call, which may have come from under the lock.
     queueMicrotask(() => void this.ledger.flush());
     // Another command of the session may be frozen. A nested command leaves that to the one that encloses it.
-    if (!this.isNested) alertKeepers(this.state, ({ start }) => start.owner !== this.ownerId);
+    if (!this.isNested) alertKeepers(this.state, (tree) => tree.start.owner !== this.ownerId && !isOnFinish(tree));
   }
 }
 

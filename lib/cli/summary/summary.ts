@@ -9,6 +9,7 @@ import { describeRemains, describeSurvivors } from "../messages";
 import { oneLine, plural, table } from "../plain-text";
 import { describeUsage } from "./agent";
 import { describeMessages } from "./messages";
+import { describeNested } from "./nested";
 import { describeWorktree } from "./worktree";
 
 const ANSWER_PREVIEW_BYTES = 200;
@@ -16,14 +17,19 @@ const ANSWER_PREVIEW_BYTES = 200;
 /** What each task got done, why it stopped, where its logs are, and how to go on. */
 export function summaryLines(view: SessionView, status: SessionStatus): string[] {
   const { tasks } = status;
-  const heads = table(tasks.map((task) => [task.id, task.state, describeEffort(task, view.now)]));
   return [
     `Session ${status.sessionId}: ${describeTally(tasks)}${describeUsage(status.usage, "; ")}`,
-    ...tasks.flatMap((task, index) => [`  ${heads[index]}`, ...details(task).map((line) => `      ${line}`)]),
+    ...taskLines(tasks, view.now),
+    ...describeNested(status, (nested) => taskLines(nested, view.now)),
     ...describeSurvivors(status),
     `Logs: ${join(status.folder, LOGS)}`,
     ...wayForward(view, status),
   ];
+}
+
+function taskLines(tasks: TaskStatus[], now: number): string[] {
+  const heads = table(tasks.map((task) => [task.id, task.state, describeEffort(task, now)]));
+  return tasks.flatMap((task, index) => [`  ${heads[index]}`, ...details(task).map((line) => `      ${line}`)]);
 }
 
 export function describeTally(tasks: Pick<TaskStatus, "state">[]): string {

@@ -15,6 +15,7 @@ import type { Plan, PlanTask } from "./plan";
 import { Preflight } from "./preflight";
 import { readPrompt } from "./prompt";
 import { baseSpec } from "./spec";
+import { noteUnfollowedRoute } from "./vendor-choice";
 
 export interface PlannedSite extends ConfiguredSite {
   plan: Plan;
@@ -35,6 +36,7 @@ export async function prepareJob(
   const prepared: PreparedJob = { specs: [], settings: job.settings, defaultIds: [], notices: preflight.notices };
   const shared = layer(flags, job.defaults);
   const usedIds = new Set(job.drafts.map(({ id }) => id));
+  const routeNotes = new Set<string>();
   let bytes = 0;
   let unplanned: string | undefined;
   for (const [index, own] of job.drafts.entries()) {
@@ -47,6 +49,7 @@ export async function prepareJob(
     usedIds.add(id);
 
     const spec = toSpec(id, draft, planned, { ...site, promptFolder: job.folder, at });
+    if (spec.vendors) for (const note of noteUnfollowedRoute(draft, site.config)) routeNotes.add(note);
     at("vendor", () => preflight.checkVendors(spec));
     const fault = spec.isolated ? await preflight.findFaultInCheckout(spec) : undefined;
     if (fault) failAt(job, index, "isolation", fault);
@@ -57,7 +60,7 @@ export async function prepareJob(
   }
   const fault = findGraphFault(prepared.specs, job.isInSession);
   if (fault) failAt(job, fault.index, fault.key, fault.cause);
-  prepared.notices.push(...noteUnplanned(site.plan, unplanned), ...noteUnseenBranch(prepared.specs));
+  prepared.notices.push(...routeNotes, ...noteUnplanned(site.plan, unplanned), ...noteUnseenBranch(prepared.specs));
   return prepared;
 }
 

@@ -21,7 +21,7 @@ import { type Decision, decideResume, type ResumeRules } from "./decisions";
 
 /** The journal's tasks, with what the plan now says of them, and then the plan's that were never started. */
 export function resumableSpecs(state: SessionState, site: PlannedSite): TaskSpec[] {
-  const { tasks: planned } = site.plan;
+  const planned = site.plan.orderedTasks();
   const recorded = [...state.tasks.values()].map(({ spec }) => {
     const entry = planned.get(spec.id);
     if (!entry) return spec;
