@@ -1,5 +1,4 @@
 import type { ConfiguredSite } from "../config/call-site";
-import { EXIT } from "../errors";
 import { checkName } from "../journal/names";
 import { findSessionFolder } from "../journal/store/locations";
 import type { TaskSpec } from "../journal/task-spec";
@@ -68,7 +67,6 @@ export async function resume(
     maxAttempts: attemptLimit(spec, request),
     lastFailure: lastFailureOf(before, spec.id),
   });
-  const { exitCode } = await runAssignedJob(session, job, "job", observer, { historyOf });
-  const taskIds = decisions.map(({ spec }) => spec.id);
-  return { decisions, taskIds, exitCode: exitCode === EXIT.ok && heldBack.length > 0 ? EXIT.failed : exitCode };
+  const resumption = { historyOf, taskIds: decisions.map(({ spec }) => spec.id), hasHeldBack: heldBack.length > 0 };
+  return { decisions, ...(await runAssignedJob(session, job, "job", observer, resumption)) };
 }
