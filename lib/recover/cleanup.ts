@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { errorCode, errorMessage } from "../errors";
 import { Journal, readSession } from "../journal/journal";
 import { isOnFinish } from "../journal/on-finish";
+import type { Listing } from "../journal/store/locations";
 import type { TreeRecord } from "../journal/trees";
 import { identify, isAlive, type NamedProcess, nameProcess } from "../process/identity";
 import { endRecordedTree, reachOfTree, traceOf } from "../session/recorded-tree";
@@ -28,19 +29,20 @@ export interface SessionSurvey {
 
 export interface CleanupSurvey {
   sessions: SessionSurvey[];
-  /** Journals that could not be read or written. */
+  /** Stores and journals that could not be read or written. */
   errors: string[];
 }
 
 /** Only looks. */
-export function surveyCleanup(folders: string[]): CleanupSurvey {
-  const survey: CleanupSurvey = { sessions: [], errors: [] };
+export function surveyCleanup({ folders, errors }: Listing): CleanupSurvey {
+  const survey: CleanupSurvey = { sessions: [], errors: [...errors] };
   for (const folder of folders) {
     try {
       const state = readSession(folder);
       // What a copy of a project says is running belongs to the original.
       if (state.copiedFrom !== undefined) continue;
-      if (state.openTrees.size > 0) survey.sessions.push(surveySession(new SessionView(folder, state)));
+      if (state.openTrees.size + state.remoteJobs.size > 0)
+        survey.sessions.push(surveySession(new SessionView(folder, state)));
     } catch (error) {
       if (!isGone(error)) survey.errors.push(errorMessage(error));
     }

@@ -38,7 +38,7 @@ async function cleanupCommand(flags: CleanupFlags): Promise<number> {
 
 function tabulate(findings: Finding[]): string[] {
   const rows = findings.map(({ pid, action, session, reason, command }) => [
-    String(pid),
+    pid === 0 ? "-" : String(pid),
     action,
     session,
     reason,

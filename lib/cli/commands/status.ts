@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { formatDuration } from "../../config/time";
 import { EXIT, errorMessage, OmaError } from "../../errors";
 import { goesBy, type SessionStatus, sessionStatus } from "../../inspect/status";
+import { describeCopy } from "../../journal/store/deed";
 import { sessionsOf, storeOf } from "../../journal/store/locations";
 import { viewSession } from "../../session/view";
 import { folderOfSession, onRun, siteOf } from "../command";
@@ -48,6 +49,7 @@ async function status(
     const [heading = "", ...rest] = summaryLines(view, found);
     printLines([heading, `Deadline: ${describeDeadline(found, view.now)}`, ...rest]);
   }
+  if (view.state.copiedFrom !== undefined) say(describeCopy(folder, view.state.copiedFrom));
   return EXIT.ok;
 }
 

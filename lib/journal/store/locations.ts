@@ -5,7 +5,7 @@ import type { CallSite } from "../../config/call-site";
 import { isWithin, upwardFrom } from "../../config/paths";
 import { mapToMainCheckout } from "../../config/project";
 import { trustFrom } from "../../config/trust";
-import { OmaError } from "../../errors";
+import { errorMessage, OmaError } from "../../errors";
 import { checkName } from "../names";
 import { readOrigin } from "./first-record";
 import { holdsSession, sessionFoldersIn } from "./folders";
@@ -36,6 +36,28 @@ export function sessionsOf({ project: { root }, variables }: CallSite): string[]
   const layout = layoutOf(root);
   const unmoved = settleStore(layout);
   return [...sessionFoldersIn(layout.store), ...unmoved];
+}
+
+export interface Listing {
+  folders: string[];
+  /** One for each store that could not be read. */
+  errors: string[];
+}
+
+/** The project's sessions and the user's. A store that cannot be read hides none of the others. */
+export function allSessions(site: CallSite): Listing {
+  const errors: string[] = [];
+  const unlessUnreadable = (list: () => string[]): string[] => {
+    try {
+      return list();
+    } catch (error) {
+      errors.push(errorMessage(error));
+      return [];
+    }
+  };
+  const ofProject = site.project.root === undefined ? [] : unlessUnreadable(() => sessionsOf(site));
+  const ofUser = userStores(site.variables).flatMap((store) => unlessUnreadable(() => sessionFoldersIn(store)));
+  return { folders: [...ofProject, ...ofUser], errors };
 }
 
 /** Looks wherever a command in this folder could have stored the session, so that its name never gets a fresh budget. */
