@@ -4,6 +4,7 @@ import { compactCount } from "../plain-text";
 import { describeCost } from "../summary/agent";
 import { describeTally } from "../summary/summary";
 import { html, type Markup } from "./markup";
+import { nestedSection } from "./nested-section";
 import { STYLE } from "./style";
 import { timelineSection } from "./timeline-section";
 import { describeOutcome, describeRepeats, duration, kindName, megabytes, percent } from "./wording";
@@ -23,6 +24,7 @@ ${survivorsSection(report)}
 ${figures(report)}
 ${report.elapsedSeconds > 0 && timeSection(report)}
 ${timelineSection(report)}
+${nestedSection(report)}
 <footer>Started ${startedAt}.${deadline !== null && ` Deadline ${deadline}, from ${deadlineSource}.`}</footer>
 </html>
 `.source;

@@ -1,7 +1,9 @@
 import type { SessionReport, StepReport, TaskReport } from "../../inspect/report";
+import type { TaskStatus } from "../../inspect/status";
 import { describeSurvivors } from "../messages";
 import { compactCount, plural, table } from "../plain-text";
 import { describeUsage } from "../summary/agent";
+import { describeNested } from "../summary/nested";
 import { describeTally } from "../summary/summary";
 import {
   byInterest,
@@ -31,6 +33,7 @@ export function reportLines(report: SessionReport): string[] {
     timeLines(report),
     longestSteps(report),
     taskLines(tasks),
+    describeNested(report, (nested) => nested.flatMap((task) => [`  ${task.id}  ${task.state}`, ...noteLines(task)])),
     describeSurvivors(report),
   ];
   return sections.filter((lines) => lines.length > 0).flatMap((lines, index) => (index ? ["", ...lines] : lines));
@@ -84,7 +87,11 @@ function taskLines(tasks: TaskReport[]): string[] {
   const rest = tasks.length - listed.length;
   return [
     heading,
-    ...listed.flatMap((task, index) => [lines[index] ?? "", ...notesOn(task).map((note) => `    ${note}`)]),
+    ...listed.flatMap((task, index) => [lines[index] ?? "", ...noteLines(task)]),
     ...(rest > 0 ? [`and ${plural(rest, "more task")}, which --html and --json list`] : []),
   ];
+}
+
+function noteLines(task: TaskStatus): string[] {
+  return notesOn(task).map((note) => `    ${note}`);
 }

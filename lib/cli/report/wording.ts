@@ -1,6 +1,7 @@
-// What the text and the page say alike.
+// What the forms of the report say alike.
 import { formatDuration } from "../../config/time";
 import type { SessionReport, StepReport, TaskReport, TimeShare } from "../../inspect/report";
+import type { TaskStatus } from "../../inspect/status";
 import { describeRemains } from "../messages";
 import { oneLine } from "../plain-text";
 
@@ -58,7 +59,7 @@ export function describeEnding({ ending, stopReason, exitCode, reason }: StepRep
   return reason === null ? (exitCode === null ? "" : `exit ${exitCode}`) : `because ${oneLine(reason)}`;
 }
 
-export function notesOn({ reason, worktree, ...remains }: TaskReport): string[] {
+export function notesOn({ reason, worktree, ...remains }: TaskStatus): string[] {
   return [
     reason && oneLine(reason),
     worktree && `branch ${worktree.branch}${worktree.diffstat ? `: ${worktree.diffstat}` : ""}`,

@@ -1,0 +1,50 @@
+// What the Markdown and the JUnit report quote about a task. All of it is users' and agents' text.
+import type { SessionReport } from "../../inspect/report";
+import type { TaskStatus } from "../../inspect/status";
+import { readHead } from "../../session/logs";
+import { plainText } from "../plain-text";
+import { worthShowing } from "../summary/nested";
+import { readTails } from "./tails";
+
+const ANSWER_BYTES = 4000;
+
+export interface TaskEntry {
+  task: TaskStatus;
+  sessionId: string;
+  seconds: number;
+  /** The end of the last log, for a task that did not complete. */
+  tail?: string;
+}
+
+/** The session's own tasks, and then those of nested commands. */
+export function entriesOf(report: SessionReport): TaskEntry[] {
+  const { texts } = readTails({ ...report, projectSteps: [], tasks: report.tasks.filter(isUnfinished) });
+  const own = report.tasks.map((task) => {
+    const tail = task.steps.map((step) => texts.get(step)).findLast(Boolean);
+    return { task, sessionId: report.sessionId, seconds: task.seconds, tail: tail && plainText(tail) };
+  });
+  const nested = worthShowing(report).flatMap(({ sessionId, tasks }) =>
+    tasks.map((task) => ({ task, sessionId, seconds: secondsOf(task) })),
+  );
+  return [...own, ...nested];
+}
+
+export function isUnfinished({ state }: TaskStatus): boolean {
+  return state !== "completed";
+}
+
+export function answerOf({ answer }: TaskStatus): string {
+  return answer === null ? "" : plainText(readHead(answer, ANSWER_BYTES)).trim();
+}
+
+/** What the report could not see, or confirm. */
+export function doubtsOf({ survivors, nested }: SessionReport): string[] {
+  return [
+    ...survivors.map(({ pid, command }) => `not confirmed gone: ${pid} (${command})`),
+    ...nested.flatMap(({ error }) => error ?? []),
+  ].map(plainText);
+}
+
+function secondsOf({ startedAt, finishedAt }: TaskStatus): number {
+  return startedAt && finishedAt ? (Date.parse(finishedAt) - Date.parse(startedAt)) / 1000 : 0;
+}
