@@ -56,7 +56,7 @@ export interface StepReport {
 
 export function sessionReport(view: SessionView): SessionReport {
   const { state } = view;
-  const status = sessionStatus(view);
+  const status = sessionStatus(view, [...state.tasks.keys()]);
   const records = [...state.tasks.values()];
   const start = state.header?.at ?? view.now;
   const ofProject = [...state.trees.values()]

@@ -3,11 +3,13 @@ import { basename, resolve } from "node:path";
 import { formatInstant } from "../config/time";
 import type { StopReason } from "../journal/shapes";
 import type { TaskRecord } from "../journal/state";
+import { mainTasks, subtasksOf } from "../journal/subtasks";
 import type { StepKind } from "../journal/trees";
-import type { Usage } from "../journal/usage";
+import { addUsage, type Usage } from "../journal/usage";
 import type { Worktree } from "../journal/worktrees";
 import type { NamedProcess } from "../process/identity";
 import { isUnderWay, type SessionView, type Survivor, type TaskState } from "../session/view";
+import { type LandingStatus, landingOfTask } from "./landing";
 import { type MessageStatus, messageStatuses } from "./messages";
 import { type Nested, nestedWork } from "./nested";
 
@@ -54,9 +56,17 @@ export interface TaskStatus {
   leftovers: NamedProcess[];
   spared: NamedProcess[];
   messages: MessageStatus[];
+  landing: LandingStatus | null;
+  /** The id of the candidate that won. */
+  winner: string | null;
+  /** Its candidates, and the agent that resolved a conflict for it. The task's `usage` includes theirs. */
+  subtasks: TaskStatus[];
 }
 
-export function sessionStatus(view: SessionView, taskIds = [...view.state.tasks.keys()]): SessionStatus {
+export function sessionStatus(
+  view: SessionView,
+  taskIds = mainTasks(view.state).map(({ spec }) => spec.id),
+): SessionStatus {
   const { state, folder } = view;
   return {
     sessionId: basename(folder),
@@ -75,6 +85,8 @@ export function sessionStatus(view: SessionView, taskIds = [...view.state.tasks.
 }
 
 function taskStatus(view: SessionView, task: TaskRecord): TaskStatus {
+  const subtasks = subtasksOf(view.state, task).map((subtask) => taskStatus(view, subtask));
+  const winner = subtasks.find(({ id }) => id === task.won?.winner);
   const { spec, finish, trees, worktree } = task;
   const state = view.stateOf(task);
   const latest = trees.findLast(({ start }) => start.step !== "git" || finish?.outcome !== "completed")?.start;
@@ -84,7 +96,7 @@ function taskStatus(view: SessionView, task: TaskRecord): TaskStatus {
   return {
     id: spec.id,
     agent: spec.agent ?? null,
-    vendor: trees.findLast(({ start }) => start.vendor)?.start.vendor ?? spec.vendors?.[0] ?? null,
+    vendor: winner?.vendor ?? trees.findLast(({ start }) => start.vendor)?.start.vendor ?? spec.vendors?.[0] ?? null,
     state,
     reason:
       finish?.reason ??
@@ -92,12 +104,12 @@ function taskStatus(view: SessionView, task: TaskRecord): TaskStatus {
       expiry?.detail ??
       (state === "crashed" ? "its oma command died" : null),
     stopReason: finish?.stop ?? expiry?.reason ?? null,
-    attempts: task.attempts,
+    attempts: task.attempts || subtasks.reduce((sum, { attempts }) => sum + attempts, 0),
     exitCode: finish?.exitCode ?? null,
     step: latest?.step ?? null,
     startedAt: instant(task.startedAt),
     finishedAt: instant(finish?.at),
-    usage: task.usage,
+    usage: subtasks.reduce((sum, { usage }) => addUsage(sum, usage), task.usage),
     cpuSeconds: ends.reduce((sum, end) => sum + (end.cpuMs ?? 0), 0) / 1000,
     peakMemoryMb: toMegabytes(ends.reduce((peak, end) => Math.max(peak, end.peakBytes ?? 0), 0)),
     log: inFolder(latest?.log),
@@ -107,6 +119,9 @@ function taskStatus(view: SessionView, task: TaskRecord): TaskStatus {
     leftovers: ends.flatMap((end) => end.leftovers ?? []),
     spared: ends.flatMap((end) => end.spared ?? []),
     messages: messageStatuses(task),
+    landing: landingOfTask(task),
+    winner: winner?.id ?? null,
+    subtasks,
   };
 }
 

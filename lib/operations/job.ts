@@ -1,8 +1,8 @@
 // What spawn, parallel, review and resume have in common.
 import { EXIT } from "../errors";
 import type { Session } from "../session/session";
-import { assignJob, type NewJob } from "../tasks/run/assignment";
-import { type EngineOptions, type Job, runJob } from "../tasks/run/engine";
+import { assignJob, type Job, type NewJob } from "../tasks/run/assignment";
+import { type EngineOptions, runJob } from "../tasks/run/engine";
 import { TaskVariables } from "../tasks/run/task-variables";
 import { type ExitRule, exitCodeOfJob } from "./exit-codes";
 import type { Observer } from "./observer";

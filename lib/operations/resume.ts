@@ -1,6 +1,7 @@
 import type { ConfiguredSite } from "../config/call-site";
 import { checkName } from "../journal/names";
 import { findSessionFolder } from "../journal/store/locations";
+import { mainTasks } from "../journal/subtasks";
 import type { TaskSpec } from "../journal/task-spec";
 import type { Session } from "../session/session";
 import { type SessionView, viewSession } from "../session/view";
@@ -42,8 +43,9 @@ export function prepareResume(given: ConfiguredSite, asked: ResumeRequest, obser
   const site = withPlan(given, sessionId);
   const before = viewSession(findSessionFolder(site, sessionId));
   // New words or settings for a session of one task can mean no other, even if that task has completed.
-  const isObvious = before.state.tasks.size === 1 && amendsAnything(amendment);
-  const request = { ...asked, only: asked.only ?? (isObvious ? [...before.state.tasks.keys()] : undefined) };
+  const ids = mainTasks(before.state).map(({ spec }) => spec.id);
+  const isObvious = ids.length === 1 && amendsAnything(amendment);
+  const request = { ...asked, only: asked.only ?? (isObvious ? ids : undefined) };
   if (as === undefined) refuseIfClosed(before, site);
   else checkMovable(before, checkName(as, "--as"));
   const { decisions, notices } = forecastResume(before, site, { ...request, freshBudget: as !== undefined });

@@ -1,9 +1,11 @@
 import type { CallSite } from "../config/call-site";
 import { EXIT } from "../errors";
 import { enclosesCaller, isBusy } from "../inspect/activity";
+import { awaitsLanding } from "../inspect/landing";
 import { Journal } from "../journal/journal";
 import { exitCodeOf } from "../journal/stops";
 import { findSessionFolder } from "../journal/store/locations";
+import { mainTasks } from "../journal/subtasks";
 import { pollUntil } from "../process/wait";
 import { type SessionView, viewJournal } from "../session/view";
 
@@ -22,8 +24,8 @@ export async function wait(site: CallSite, sessionId: string): Promise<{ view: S
 /** What the commands that ran the session's tasks exited with: the latest failure, if any task is unfinished. */
 function exitCodeOfSession(view: SessionView, site: CallSite): number {
   const { state } = view;
-  const unfinished = [...state.tasks.values()].filter(
-    (task) => view.stateOf(task) !== "completed" && !enclosesCaller(view, task.owner, site),
+  const unfinished = mainTasks(state).filter(
+    (task) => (view.stateOf(task) !== "completed" || awaitsLanding(task)) && !enclosesCaller(view, task.owner, site),
   );
   if (unfinished.length === 0) return view.survivors().length > 0 ? EXIT.error : EXIT.ok;
   const leaves = unfinished.flatMap((task) => state.owners.get(task.owner ?? "")?.leave ?? []);

@@ -1,6 +1,7 @@
 // What to type in order to go on. Every line given here must work as it stands.
 import { basename, dirname, join } from "node:path";
 import { type CallSite, locateSite } from "../config/call-site";
+import { awaitsLanding } from "../inspect/landing";
 import type { SessionState, TaskRecord } from "../journal/state";
 import { holdsSession, lookForSession } from "../journal/store/locations";
 import { describeCommand } from "../process/program";
@@ -18,7 +19,8 @@ type Caller = Pick<CallSite, "cwd" | "variables">;
 export function describeWayForward(found: SessionView, caller: Caller): string | undefined {
   const view = latestContinuation(found);
   const tasks = [...view.state.tasks.values()].filter((task) => isResumable(view, task));
-  if (tasks.length === 0 || view.state.needsUpgrade) return undefined;
+  if (view.state.needsUpgrade) return undefined;
+  if (tasks.length === 0) return describeLandingAgain(view, caller);
 
   const isFresh = needsFreshBudget(view, tasks);
   const named = tasks.some(({ spec }) => spec.manual) ? tasks.map(({ spec }) => spec.id) : [];
@@ -27,7 +29,16 @@ export function describeWayForward(found: SessionView, caller: Caller): string |
   return `To go on${isFresh ? describeCondition(view, caller) : ""}: ${describeCommand(words)}`;
 }
 
-function latestContinuation(view: SessionView): SessionView {
+/** For a job whose tasks have all completed, but have not all landed. */
+function describeLandingAgain(view: SessionView, caller: Caller): string | undefined {
+  const unlanded = [...view.state.tasks.values()].filter(awaitsLanding);
+  if (unlanded.length === 0) return undefined;
+  const flags = unlanded.some(({ landing }) => landing?.status === "conflict") ? ["--on-conflict", "agent"] : [];
+  const words = ["oma", "agent", "land", basename(view.folder), ...flags, ...projectFlags(view, caller)];
+  return `To go on: ${describeCommand(words)}`;
+}
+
+export function latestContinuation(view: SessionView): SessionView {
   const seen = new Set<string>();
   let latest = view;
   while (latest.state.movedTo !== undefined && !seen.has(latest.folder)) {
@@ -39,7 +50,8 @@ function latestContinuation(view: SessionView): SessionView {
 }
 
 function isResumable(view: SessionView, task: TaskRecord): boolean {
-  const { prompt, run } = task.spec;
+  const { prompt, run, subtaskOf } = task.spec;
+  if (subtaskOf !== undefined) return false;
   return task.finish?.outcome !== "completed" && !view.isTaken(task) && (prompt ?? run) !== undefined;
 }
 

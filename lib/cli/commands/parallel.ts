@@ -6,7 +6,8 @@ import { prepareParallel, refuseIfSessionIsClosed } from "../../operations/paral
 import { describeCommand } from "../../process/program";
 import { readInlineTasks } from "../../tasks/input/inline";
 import { readTaskFile } from "../../tasks/input/task-file";
-import { DEFAULT_CONCURRENCY, type Job } from "../../tasks/run/engine";
+import type { Job } from "../../tasks/run/assignment";
+import { DEFAULT_CONCURRENCY } from "../../tasks/run/engine";
 import { type JobFlags, runAgentJob } from "../agent-job";
 import { configuredSiteOf, onRun, openRequest } from "../command";
 import { cliObserver } from "../observer";

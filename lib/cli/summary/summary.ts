@@ -8,6 +8,7 @@ import { isUnderWay, type SessionView } from "../../session/view";
 import { describeRemains, describeSurvivors } from "../messages";
 import { oneLine, plural, table } from "../plain-text";
 import { describeUsage } from "./agent";
+import { describeLanding } from "./landing";
 import { describeMessages } from "./messages";
 import { describeNested } from "./nested";
 import { describeWorktree } from "./worktree";
@@ -29,7 +30,11 @@ export function summaryLines(view: SessionView, status: SessionStatus): string[]
 
 function taskLines(tasks: TaskStatus[], now: number): string[] {
   const heads = table(tasks.map((task) => [task.id, task.state, describeEffort(task, now)]));
-  return tasks.flatMap((task, index) => [`  ${heads[index]}`, ...details(task).map((line) => `      ${line}`)]);
+  return tasks.flatMap((task, index) => [
+    `  ${heads[index]}`,
+    ...details(task).map((line) => `      ${line}`),
+    ...taskLines(task.subtasks, now).map((line) => `    ${line}`),
+  ]);
 }
 
 export function describeTally(tasks: Pick<TaskStatus, "state">[]): string {
@@ -54,6 +59,7 @@ function details(task: TaskStatus): string[] {
     ...describeMessages(task.messages),
     ...describeRemains(task),
     ...describeWorktree(task),
+    ...describeLanding(task),
     ...(state !== "completed" && log ? logsWorthReading(log) : []).map((path) => `log: ${path}`),
   ].filter((line): line is string => Boolean(line));
 }
@@ -65,7 +71,9 @@ function logsWorthReading(log: string): string[] {
 }
 
 function wayForward(view: SessionView, { tasks, running }: SessionStatus): string[] {
-  if (running || tasks.every(({ state }) => state === "completed" || isUnderWay(state))) return [];
+  const isDone = ({ state, landing }: TaskStatus): boolean =>
+    state === "completed" && (landing?.status ?? "landed") === "landed";
+  if (running || tasks.every((task) => isDone(task) || isUnderWay(task.state))) return [];
   const line = describeWayForward(view, { cwd: process.cwd(), variables: process.env });
   return line ? [line] : [];
 }

@@ -3,10 +3,18 @@ import type { Fact } from "../../journal/events";
 import { asSurvivor } from "../../journal/remote";
 import type { SessionState, TaskRecord } from "../../journal/state";
 import { exitCodeOf, type Stop } from "../../journal/stops";
-import type { TaskSpec } from "../../journal/task-spec";
+import type { JobSettings, TaskSpec } from "../../journal/task-spec";
+import type { Command } from "../../process/command";
 import type { Session } from "../../session/session";
 import { SessionView } from "../../session/view";
-import type { Job } from "./engine";
+
+/** The tasks of one command. */
+export interface Job {
+  specs: TaskSpec[];
+  settings: JobSettings;
+  /** In place of the one in `settings`, for tasks that came from several files. */
+  setups?: Command[];
+}
 
 /** A job whose tasks have not been assigned to a command. */
 export interface NewJob extends Job {

@@ -1,8 +1,8 @@
 import { OmaError } from "../../errors";
-import type { JobSettings, TaskSpec } from "../../journal/task-spec";
-import type { Command } from "../../process/command";
+import type { TaskSpec } from "../../journal/task-spec";
 import type { Session } from "../../session/session";
 import { runGraph } from "../input/graph";
+import type { Job } from "./assignment";
 import { CommandWorker, type Wiring } from "./command-worker";
 import { LocalPerformer } from "./performer";
 import { runProjectSetups, WorkspaceSetups } from "./setup";
@@ -12,14 +12,6 @@ import type { Worker } from "./worker";
 import { inPlace } from "./workplace";
 
 export const DEFAULT_CONCURRENCY = 16;
-
-/** The tasks of one command. */
-export interface Job {
-  specs: TaskSpec[];
-  settings: JobSettings;
-  /** In place of the one in `settings`, for tasks that came from several files. */
-  setups?: Command[];
-}
 
 export interface EngineOptions extends Pick<TaskContext, "historyOf" | "variables"> {
   wiring?: Wiring;
@@ -65,7 +57,8 @@ async function createContext(session: Session, specs: TaskSpec[], options: Engin
   const { wiring, historyOf, variables, createRemotePerformer } = options;
   const createLocalPerformer = await loadLocalPerformers(session, specs, wiring);
   const worktrees = specs.some((spec) => spec.isolated) ? await import("../git/worktree") : undefined;
-  return {
+  const races = specs.some((spec) => spec.candidates) ? await import("./candidates") : undefined;
+  const context: TaskContext = {
     session,
     scope: session.scope.child(),
     historyOf,
@@ -73,11 +66,13 @@ async function createContext(session: Session, specs: TaskSpec[], options: Engin
     createWorkplace: (spec, scope) =>
       spec.isolated && worktrees ? new worktrees.TaskWorktree(session, spec, scope) : inPlace(spec.workspace),
     createPerformer: (spec, workplace) => {
+      if (spec.candidates && races) return new races.CandidateRace(context);
       const create = spec.runner === undefined ? createLocalPerformer : createRemotePerformer;
       if (!create) throw new OmaError(`this operation cannot use the runner ${spec.runner}`);
       return create(spec, workplace);
     },
   };
+  return context;
 }
 
 /** Agents are loaded only for jobs that have them. */
