@@ -19,6 +19,10 @@ export default defineConfig({
           name: "main",
           include: testFilesFor(process.platform),
           maxWorkers: Math.min(availableParallelism() * WORKERS_PER_CORE, MOST_WORKERS),
+          // A new worker for each file would cost a tenth of the suite's CPU time. A test undoes what it changes.
+          isolate: false,
+          restoreMocks: true,
+          unstubEnvs: true,
         },
       },
       {

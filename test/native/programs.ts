@@ -1,9 +1,10 @@
 // The test-only programs. The first two hold all that the macOS keeper shares with Linux, and Linux's view of processes.
 import { execFile } from "node:child_process";
-import { mkdirSync, readdirSync, renameSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { readRecipe } from "../../scripts/build/gyp";
+import { LOCAL_BUILD } from "../../scripts/build/native";
 
 const FOLDER = "build/test";
 const LINUX = ["native/linux/process.cc", "native/linux/procfs.cc"];
@@ -21,6 +22,7 @@ const PROGRAMS = {
     "test/native/table_driver.cc",
   ],
   hopper: () => ["test/native/hopper.cc"],
+  "no-boottime.so": () => ["test/native/no_boottime.cc"],
 };
 
 const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
@@ -34,11 +36,18 @@ export async function buildProgram(name: keyof typeof PROGRAMS) {
 
   mkdirSync(FOLDER, { recursive: true });
   const draft = `${output}.${process.pid}`;
-  const flags = ["-std=c++17", "-Inative", "-D_GLIBCXX_ASSERTIONS"];
+  const flags = ["-std=c++17", "-pthread", "-Inative", "-D_GLIBCXX_ASSERTIONS"];
+  if (name.endsWith(".so")) flags.push("-shared", "-fPIC");
   const [compiler, ...ownFlags] = (process.env.CXX ?? "c++").split(" ");
-  await promisify(execFile)(compiler, [...ownFlags, ...flags, ...sources, "-o", draft]);
+  await promisify(execFile)(compiler, [...ownFlags, ...flags, ...sources.map(compiledIfPossible), "-o", draft]);
   renameSync(draft, output);
   return output;
+}
+
+/** The build of the real keeper has already compiled most of these sources. */
+function compiledIfPossible(source) {
+  const object = join(LOCAL_BUILD, "obj.target/oma-keeper", source.replace(/\.cc$/, ".o"));
+  return existsSync(object) ? object : source;
 }
 
 export const BUILD_LIMIT_MS = 300_000;

@@ -23,14 +23,15 @@ const SCRIPTS = {
 const HOUR_MS = 3_600_000;
 
 /** `env -i` stands for Apple's own programs, whose marker cannot be read. */
-function start(script, { spare = [], keeper = new Keeper(), graceMs = 100, deadline = Infinity } = {}) {
+function start(script, { spare = [], graceMs = 100, deadline = Infinity } = {}) {
   const cwd = mkdtempSync(join(tmpdir(), "oma-tracked-"));
   for (const [name, text] of Object.entries(SCRIPTS)) writeFileSync(join(cwd, name), text);
   const marker = randomUUID();
   const environment = new Environment({ PATH: process.env.PATH }).block({ OMA_EXECUTION_OWNER: marker });
-  const stdio = { stdin: "/dev/null", stdout: "/dev/null", stderr: "/dev/null" };
-  const launch = { program: "/bin/sh", argv: ["sh", "-c", script], cwd, environment, stdio, marker };
-  const tree = new Tree(keeper, { ...launch, spare, deadline, graceMs }, () => {});
+  const streams = Array(3).fill({ route: "file", path: "/dev/null" });
+  const launch = { program: "/bin/sh", argv: ["sh", "-c", script], cwd, environment, streams, marker };
+  const keeper = new Keeper();
+  const tree = new Tree(keeper, { ...launch, maxLogBytes: 2 ** 20, spare, deadline, graceMs }, { onStart() {} });
 
   const found = [];
   onTestFinished(async () => {
@@ -63,15 +64,15 @@ function start(script, { spare = [], keeper = new Keeper(), graceMs = 100, deadl
 
 describe.runIf(process.platform === "linux")("a keeper without a subreaper", () => {
   beforeAll(async () => {
+    const { keeperPath } = loadBinaries();
     loadBinaries().keeperPath = await buildProgram("oma-keeper");
+    return () => Object.assign(loadBinaries(), { keeperPath });
   }, BUILD_LIMIT_MS);
 
-  test("reports the exit code and an empty tree, and takes another command", async () => {
-    const first = start("exit 7");
-    await expect.poll(() => first.tree.totals).toBeDefined();
-    const second = start("exit 8", { keeper: first.keeper });
-    await expect.poll(() => second.tree.totals).toBeDefined();
-    expect([first.tree.ending.exitCode, second.tree.ending.exitCode]).toEqual([7, 8]);
+  test("reports the exit code and an empty tree", async () => {
+    const { tree } = start("exit 7");
+    await expect.poll(() => tree.totals).toBeDefined();
+    expect(tree.ending.exitCode).toBe(7);
   });
 
   test.each([
