@@ -45,9 +45,8 @@ jobs:
       - uses: actions/setup-node@v4
         with: { node-version: "${{ matrix.node }}", cache: npm }
       - if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install --yes fish parallel zsh
-      # The other tests use Linux's own tools, such as /proc and setsid.
-      - run: npm test -- ${{ runner.os != 'Linux' && 'test/portable' || '' }}
+        run: sudo apt-get update && sudo apt-get install --yes fish lsof parallel zsh
+      - run: npm test
 
   prebuilds:
     strategy:
@@ -114,7 +113,7 @@ jobs:
       - name: Install under Windows PowerShell 5.1
         if: runner.os == 'Windows'
         shell: powershell
-        run: Get-Content -Raw install.ps1 | Invoke-Expression; oma --version
+        run: Get-Content -Raw install.ps1 | Invoke-Expression; oma.exe --version
       - name: Upgrade and uninstall under PowerShell 7
         if: runner.os == 'Windows'
         shell: pwsh
