@@ -8,7 +8,7 @@ export async function prune(
   request: PruneRequest,
 ): Promise<{ sessions: Disposal[]; exitCode: number }> {
   const sessions = await pruneSessions(site, request, {
-    reasonToKeep: (worktree) => reasonToKeepWorktree(site, worktree),
+    reasonToKeep: (worktree, state) => reasonToKeepWorktree(site, worktree, state),
     delete: (worktree) => deleteWorktree(site, worktree),
   });
   return { sessions, exitCode: sessions.some(({ action }) => action === "failed") ? EXIT.error : EXIT.ok };

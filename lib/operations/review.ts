@@ -22,7 +22,7 @@ export async function prepareReview(site: ConfiguredSite, order: ReviewOrder, ob
   const { uncommitted, base, options } = order;
   const workspace = requireFolder(resolve(site.cwd, options.workspace ?? ""), "--workspace");
   const request = order.prompt && readPrompt(order.prompt, [site.cwd]);
-  const { prompt, notice } = await writeReviewPrompt({ workspace, uncommitted, base, request });
+  const { prompt, notice } = await writeReviewPrompt(site.variables, { workspace, uncommitted, base, request });
   const drafts = [{ agent: "review", prompt, permissions: "read-only" as const }];
   const unplanned = { ...site, plan: new Plan(site.cwd, undefined) };
   const { notices, ...job } = await prepareJob({ drafts, settings: {} }, options, unplanned, () => "review");

@@ -14,12 +14,7 @@ function repository(config = {}) {
 
 const filesOn = (box, branch) => box.git("diff", "--name-only", "main", branch).split("\n");
 
-async function mergeAndDiscard(box, summary) {
-  const [merge, discard] = [/merge: (.*)/, /discard: (.*)/].map((line) => line.exec(summary)[1]);
-  expect((await box.sh(`${merge} && ${discard}`)).code).toBe(0);
-}
-
-test("work is committed to the task's branch, and the summary's lines merge and discard it", async () => {
+test("work is committed to the task's branch, and the summary offers no command that could destroy any", async () => {
   const box = repository();
 
   const { code, stderr } = await box.spawnAgent("echo new >page.md", ISOLATED, "-w", "docs");
@@ -31,7 +26,9 @@ test("work is committed to the task's branch, and the summary's lines merge and 
   expect(box.has("docs/page.md")).toBe(false);
   expect((await box.task()).worktree.path).toContain(box.env.XDG_STATE_HOME);
 
-  await mergeAndDiscard(box, stderr);
+  expect(stderr).toContain("oma agent land s");
+  expect(stderr).not.toMatch(/--force|branch -D|git merge/);
+  box.git("merge", "oma/s/dev");
   expect(box.read("docs/page.md")).toBe("new\n");
 });
 
@@ -90,8 +87,10 @@ test("a need that the user has merged and discarded does not block a resume", as
     { id: "a", run: "touch a" },
     { id: "b", run: 'test -e a && test -e "$P/fixed"', needs: ["a"] },
   ];
-  const { stderr } = await box.parallel(tasks, ISOLATED);
-  await mergeAndDiscard(box, stderr);
+  await box.parallel(tasks, ISOLATED);
+  box.git("merge", "oma/s/a");
+  box.git("worktree", "remove", (await box.task("a")).worktree.path);
+  box.git("branch", "-d", "oma/s/a");
   box.write("fixed", "");
 
   expect((await box.agent("resume", "s")).code).toBe(0);
@@ -106,7 +105,7 @@ test("oma says when a task cannot see the branch of one that it needs", async ()
   expect((await repository().parallel(tasks, "--dry-run")).stderr).toContain("task b will not see the work of a");
 });
 
-test("a checkout that was killed halfway is not worked in, or its missing files would count as deleted", async () => {
+test("a checkout that was killed halfway is made again, or its missing files would count as deleted", async () => {
   const box = new Project();
   box.write(".gitattributes", "big filter=slow\n");
   box.write("big", "content");
@@ -114,14 +113,10 @@ test("a checkout that was killed halfway is not worked in, or its missing files 
   box.git("config", "filter.slow.smudge", `${hangOnce()}; cat`);
   const oma = box.startSpawn("touch work", ISOLATED);
   await box.until("started");
-  await expect.poll(() => box.events("leader")).toHaveLength(1);
-  process.kill(-box.events("leader")[0].process.pid, "SIGKILL");
+  await expect.poll(() => box.events("leader")).toHaveLength(2);
+  process.kill(-box.events("leader")[1].process.pid, "SIGKILL");
   await oma.done;
 
-  const [{ status, reason }] = (await box.json("resume", "s")).json.tasks;
-  expect(status).toBe("blocked");
-
-  await box.sh(/`(.*)`/.exec(reason)[1]);
   expect((await box.agent("resume", "s")).code).toBe(0);
   expect(filesOn(box, "oma/s/dev")).toEqual(["work"]);
 });
@@ -211,16 +206,15 @@ test("oma's own git commands run no hooks", async () => {
   expect(box.has("started")).toBe(false);
 });
 
-test("the diffstat after a stop runs none of the repository's filters", async () => {
+test("a filter that hangs cannot hold up the checkpoint for long, and is not left running", async () => {
   const box = repository();
   const oma = box.startSpawn(`echo "* filter=slow" >.gitattributes; echo FIRST >docs/index.md; ${hang()}`, ISOLATED);
   await box.until("started");
-  box.git("config", "filter.slow.clean", `touch ${box.path("filtered")}; cat`);
-  box.git("config", "filter.slow.required", "true");
+  box.git("config", "filter.slow.clean", hang("filtering"));
   await box.expire();
 
-  expect(await oma.done).toMatchObject({ code: 124, stderr: expect.stringContaining("1 file changed") });
-  expect(box.has("filtered")).toBe(false);
+  expect(await oma.done).toMatchObject({ code: 124, stderr: expect.stringContaining("no checkpoint: git took too") });
+  expect([box.has("filtering"), box.commands()]).toEqual([true, []]);
 });
 
 const COMMIT = "git -c user.name=t -c user.email=t@localhost commit --quiet --all --message=work";

@@ -1,24 +1,34 @@
 import { existsSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { CallSite } from "../../config/call-site";
-import { errorCode, errorMessage } from "../../errors";
+import { errorCode, errorMessage, OmaError } from "../../errors";
 import { Journal, readSession } from "../../journal/journal";
 import type { SessionState } from "../../journal/state";
-import { allStores, holdsSession, JOURNAL, sessionFoldersIn, storeOf } from "../../journal/store/locations";
+import {
+  allStores,
+  findSessionFolder,
+  holdsSession,
+  JOURNAL,
+  sessionFoldersIn,
+  storeOf,
+} from "../../journal/store/locations";
 import type { Worktree } from "../../journal/worktrees";
-import { SessionView, viewSession } from "../../session/view";
-import { IN_USE, isBeingJoined, reasonToKeep } from "./reasons";
+import { SessionView, viewJournal, viewSession } from "../../session/view";
+import { finishedTasks } from "./finished";
+import { IN_USE, isBeingJoined, reasonToDistrust, reasonToKeep, reasonToLeaveAlone } from "./reasons";
 import { belongsTo, isBehindLink } from "./stores";
 
 export interface PruneRequest {
   /** Sessions with a later event stay. */
   before: number;
+  /** Only this session. If it has to stay, those of its worktrees still go whose work has landed. */
+  sessionId?: string;
   dryRun: boolean;
 }
 
 /** git lies above this layer, so an operation hands these in. */
 export interface WorktreeDisposer {
-  reasonToKeep(worktree: Worktree): Promise<string | undefined>;
+  reasonToKeep(worktree: Worktree, state: SessionState): Promise<string | undefined>;
   delete(worktree: Worktree): Promise<void>;
 }
 
@@ -30,6 +40,8 @@ export interface Disposal {
   /** Why it stays. */
   reason: string | null;
   worktrees: string[];
+  /** Those of `worktrees` that went, or would go, although the session stays. */
+  cleared: string[];
 }
 
 interface Candidate {
@@ -38,6 +50,8 @@ interface Candidate {
   worktrees: string[];
   parent?: string;
   reason?: string;
+  /** Its journal can be read, and is this project's own. */
+  isSound: boolean;
 }
 
 /** Says what became of each of the project's sessions, oldest first. */
@@ -47,9 +61,12 @@ export async function pruneSessions(
   worktrees: WorktreeDisposer,
 ): Promise<Disposal[]> {
   const pruning = new Pruning(site, request, worktrees);
+  const named = request.sessionId === undefined ? undefined : findSessionFolder(site, request.sessionId);
   const candidates = allStores(site)
     .flatMap(sessionFoldersIn)
-    .flatMap((folder) => pruning.survey(folder) ?? []);
+    .flatMap((folder) => pruning.survey(folder, named === undefined || folder === named) ?? []);
+  if (named !== undefined && candidates.length === 0)
+    throw new OmaError(`session ${request.sessionId} is another project's`);
   const disposals: Disposal[] = [];
   // Newest first, because a session may have to stay for the sake of one that came from it.
   for (const candidate of candidates.sort((a, b) => b.startedAt - a.startedAt)) {
@@ -69,40 +86,55 @@ class Pruning {
     readonly worktrees: WorktreeDisposer,
   ) {}
 
-  /** A first look, without the lock. Nothing for another project's session. */
-  survey(folder: string): Candidate | undefined {
+  /** A first look, without the lock. Nothing for another project's session, or one that was not asked for. */
+  survey(folder: string, isAskedFor: boolean): Candidate | undefined {
     let state: SessionState | undefined;
     let reason: string | undefined;
+    let isSound = false;
     try {
       state = readSession(folder);
       if (!belongsTo(this.site, folder, state)) return undefined;
-      reason = isBehindLink(this.site, folder)
+      const doubt = isBehindLink(this.site, folder)
         ? "it lies behind a symbolic link"
-        : reasonToKeep(new SessionView(folder, state), this.request.before);
+        : reasonToDistrust(folder, state);
+      reason = doubt ?? reasonToKeep(new SessionView(folder, state), this.request.before);
+      isSound = doubt === undefined;
     } catch (error) {
       if (errorCode(error) === "ENOENT" || !belongsTo(this.site, folder, undefined)) return undefined;
       reason = errorMessage(error);
     }
     const { at: startedAt = 0, parent } = state?.header ?? {};
-    const candidate = { folder, startedAt, parent, reason, worktrees: worktreesOf(state).map(({ path }) => path) };
-    if (reason) this.#keepWhatItNeeds(candidate);
-    return candidate;
+    const candidate = {
+      folder,
+      startedAt,
+      parent,
+      reason,
+      isSound,
+      worktrees: worktreesOf(state).map(({ path }) => path),
+    };
+    // A session that was continued has handed its worktrees on.
+    if (!isAskedFor) this.#keepWhatItNeeds(state?.movedTo === undefined ? candidate : { ...candidate, worktrees: [] });
+    else if (reason && this.request.sessionId === undefined) this.#keepWhatItNeeds(candidate);
+    return isAskedFor ? candidate : undefined;
   }
 
   async dispose(candidate: Candidate): Promise<Disposal> {
     const { folder, worktrees } = candidate;
     let action: Disposal["action"] = this.request.dryRun ? "delete" : "deleted";
     let reason: string | undefined;
+    const cleared: string[] = [];
     try {
       reason = candidate.reason ?? (await this.#deleteUnlessNeeded(folder));
       if (reason) action = "keep";
+      if (reason && this.request.sessionId !== undefined && candidate.isSound)
+        await this.#clearFinished(folder, cleared);
     } catch (error) {
       // Another prune may have been quicker.
       if (holdsSession(folder)) [action, reason] = ["failed", errorMessage(error)];
     }
     if (reason) this.#keepWhatItNeeds(candidate);
     else this.#deleted.add(folder);
-    return { sessionId: basename(folder), folder, action, reason: reason ?? null, worktrees };
+    return { sessionId: basename(folder), folder, action, reason: reason ?? null, worktrees, cleared };
   }
 
   /** Judges it again under the journal's lock, which every command needs in order to join. Returns why it stays. */
@@ -130,11 +162,30 @@ class Pruning {
     return undefined;
   }
 
+  /** Deletes the worktrees that are done with, under the journal's lock, and adds each to `cleared`. */
+  async #clearFinished(folder: string, cleared: string[]): Promise<void> {
+    const { dryRun, before } = this.request;
+    const journal = new Journal(folder, dryRun ? "read" : "append");
+    try {
+      if (!dryRun && !journal.tryLock()) return;
+      const view = viewJournal(journal);
+      if (reasonToLeaveAlone(view, before) || view.state.movedTo !== undefined) return;
+      for (const { worktree } of finishedTasks(view.state)) {
+        if (!worktree || !existsSync(worktree.path) || this.#neededBy.has(worktree.path)) continue;
+        if ((await this.worktrees.reasonToKeep(worktree, view.state)) || isBeingJoined(view)) continue;
+        if (!dryRun) await this.worktrees.delete(worktree);
+        cleared.push(worktree.path);
+      }
+    } finally {
+      journal.close();
+    }
+  }
+
   async #judge(view: SessionView): Promise<string | undefined> {
     const reason = reasonToKeep(view, this.request.before) ?? this.#whoNeeds(view);
     if (reason) return reason;
     for (const worktree of worktreesOf(view.state)) {
-      const held = await this.worktrees.reasonToKeep(worktree);
+      const held = await this.worktrees.reasonToKeep(worktree, view.state);
       if (held) return held;
     }
     return undefined;

@@ -1,37 +1,72 @@
 import { createHash } from "node:crypto";
-import { lstatSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { askGit } from "./old-git";
+import { findRepository } from "../../config/repository";
+import { OmaError } from "../../errors";
+import type { Variables } from "../../process/environment";
+import { nextTurn } from "../../process/wait";
+import type { Scope } from "../../session/scope";
+import type { Git } from "./git";
+import { filesAt, type GitPath, listPaths, readable, statsOf } from "./paths";
+import { plainGit } from "./plain-git";
 
 /** Where agents and oma keep their bookkeeping, claims included. */
-const BOOKKEEPING = /(^|\/)\.agents\/(state|results)\//;
-const NOT_THE_WORK = new Set([".git", "node_modules"]);
+const BOOKKEEPING = /(^|\/)\.agents\/(state|results)(\/|$)/;
+const NOT_THE_WORK = /(^|\/)(\.git|node_modules)$/;
+/** Between these, oma attends to its deadline and its other tasks. */
+const FILES_PER_TURN = 1000;
+const MAX_GLANCED_FILES = 20_000;
 
-/** Changes whenever a file in the workspace does. In a repository, ignored files do not count. */
-export async function fingerprint(workspace: string, except?: string): Promise<string> {
+export interface FingerprintOptions {
+  /** A file that does not count. */
+  except?: string;
+  /** Outside a repository, a folder with more files has no fingerprint. It may be a whole home. */
+  maxFiles?: number;
+  scope?: Scope;
+}
+
+/** Changes whenever a file in git's folder does. In a repository, ignored files do not count. Throws if it cannot tell. */
+export async function fingerprintOf(git: Git, options: FingerprintOptions = {}): Promise<string> {
   const hash = createHash("sha256");
-  for (const name of [...new Set(await listFiles(workspace))].sort()) {
-    const path = join(workspace, name);
-    const stats =
-      BOOKKEEPING.test(name) || path === except ? undefined : lstatSync(path, { bigint: true, throwIfNoEntry: false });
+  let count = 0;
+  for (const name of await listFiles(git, options)) {
+    if (++count % FILES_PER_TURN === 0) await nextTurn();
+    if (options.scope?.stop) throw new OmaError(options.scope.stop.detail);
+    const path = join(git.cwd, readable(name));
+    const stats = BOOKKEEPING.test(name) || path === options.except ? undefined : statsOf(git.cwd, name);
     // git lists a submodule as one entry.
-    if (stats?.isDirectory()) hash.update(await fingerprint(path));
-    else if (stats) hash.update(`${name}\0${stats.size}\0${stats.mtimeNs}\0${stats.ctimeNs}\0`);
+    if (stats?.isDirectory()) hash.update(await fingerprintOf(git.at(path), options));
+    else if (stats) hash.update(`${name}\0${stats.size}\0${stats.mtimeNs}\0${stats.ctimeNs}\0`, "latin1");
   }
   return hash.digest("hex");
 }
 
-async function listFiles(workspace: string): Promise<string[]> {
-  const listed = await askGit(workspace, "ls-files", "-z", "--cached", "--others", "--exclude-standard");
-  const names = listed?.split("\0").filter((name) => name !== "" && name !== "./");
-  // git lists nothing in a folder that it ignores.
-  return names?.length ? names : walk(workspace, "");
+/** A fingerprint that is cheap enough for every attempt. Nothing if it cannot be had, or after a stop. */
+export async function glance(variables: Variables, folder: string, scope: Scope): Promise<string | undefined> {
+  if (scope.stop) return undefined;
+  return fingerprintOf(plainGit(variables, folder, { scope }), { scope, maxFiles: MAX_GLANCED_FILES }).catch(
+    () => undefined,
+  );
 }
 
-function walk(root: string, prefix: string): string[] {
-  return readdirSync(join(root, prefix), { withFileTypes: true }).flatMap((entry) => {
-    const name = prefix + entry.name;
-    if (NOT_THE_WORK.has(entry.name) || BOOKKEEPING.test(name)) return [];
-    return entry.isDirectory() ? walk(root, `${name}/`) : [name];
-  });
+async function listFiles(git: Git, { maxFiles = Infinity }: FingerprintOptions): Promise<Iterable<GitPath>> {
+  const question = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+  const names = findRepository(git.cwd, existsSync)
+    ? (await listPaths(git, question)).filter((name) => name !== "./")
+    : [];
+  // git lists nothing in a folder that it ignores.
+  return names.length > 0 ? [...new Set(names)].sort() : walk(git.cwd, maxFiles);
+}
+
+function* walk(root: string, maxFiles: number): Generator<GitPath> {
+  let count = 0;
+  const skips = (path: GitPath): boolean => {
+    if (++count > maxFiles) throw new OmaError(`${root} has more than ${maxFiles} files`);
+    return NOT_THE_WORK.test(path) || BOOKKEEPING.test(path);
+  };
+  yield* filesAt(root, "", skips);
+}
+
+export function fingerprint(workspace: string, except?: string): Promise<string> {
+  return fingerprintOf(plainGit(process.env, workspace), { except });
 }

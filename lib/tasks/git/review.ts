@@ -1,5 +1,9 @@
 import { OmaError } from "../../errors";
-import { askGit } from "./old-git";
+import type { Variables } from "../../process/environment";
+import { gitsWithoutSession } from "./contained-git";
+import type { Git } from "./git";
+import { findCommit, isInRepository } from "./repository";
+import { withoutFilters } from "./workspace";
 
 const DEFAULT_REQUEST = "Look for bugs, security problems and missing tests. Give each finding with its file and line.";
 const MAX_DIFF_LENGTH = 400_000;
@@ -19,13 +23,14 @@ export interface Review {
 }
 
 /** The diff goes into the prompt, because in its read-only mode not every vendor has a shell in which to run git. */
-export async function writeReviewPrompt(review: ReviewRequest): Promise<Review> {
+export async function writeReviewPrompt(variables: Variables, review: ReviewRequest): Promise<Review> {
   const { workspace, uncommitted, base, request = DEFAULT_REQUEST } = review;
-  if ((await askGit(workspace, "rev-parse", "--git-dir")) === undefined) {
+  const git = gitsWithoutSession(variables, workspace).supervised;
+  if (!(await isInRepository(git))) {
     throw new OmaError(`a review needs git and a repository; ${workspace} is not in one`);
   }
   const isOfWorkingTree = uncommitted && base === undefined;
-  const changes = isOfWorkingTree ? await uncommittedChanges(workspace) : await committedChanges(workspace, base);
+  const changes = isOfWorkingTree ? await uncommittedChanges(git) : await committedChanges(git, base);
   const subject = isOfWorkingTree ? "uncommitted changes" : "committed changes";
   const prompt = `${request}\n\nReview these ${subject}. Change no file.\n\n${fitted(changes)}`;
   if (changes !== "") return { prompt };
@@ -38,21 +43,20 @@ function fitted(changes: string): string {
   return `${changes.slice(0, MAX_DIFF_LENGTH)}\n[The diff is cut here. Read the remaining files yourself.]`;
 }
 
-async function committedChanges(workspace: string, base: string | undefined): Promise<string> {
+async function committedChanges(git: Git, base: string | undefined): Promise<string> {
+  const commit = await findCommit(git, base ?? "HEAD");
+  if (commit === undefined) throw new OmaError(`git finds no commit ${base ?? "HEAD"} in ${git.cwd}`);
   const question =
-    base === undefined
-      ? ["show", ...DIFF, "--first-parent", "HEAD"]
-      : ["diff", ...DIFF, "--end-of-options", `${base}...HEAD`];
-  const diff = await askGit(workspace, ...question, "--", ".");
-  if (diff === undefined) throw new OmaError(`git finds no commit ${base ?? "HEAD"} in ${workspace}`);
-  return diff;
+    base === undefined ? ["show", ...DIFF, "--first-parent", commit] : ["diff", ...DIFF, `${commit}...HEAD`];
+  return git.run([...question, "--", "."]);
 }
 
-async function uncommittedChanges(workspace: string): Promise<string> {
+/** No session has begun, so no filter runs: its time would be outside the budget. */
+async function uncommittedChanges(git: Git): Promise<string> {
   // Before the first commit there is no HEAD.
-  const tracked =
-    (await askGit(workspace, "diff", ...DIFF, "HEAD", "--", ".")) ??
-    (await askGit(workspace, "diff", ...DIFF, "--cached"));
-  const untracked = await askGit(workspace, "-c", "core.quotePath=false", "ls-files", "--others", "--exclude-standard");
-  return `${untracked ? `New files, which you should read:\n${untracked}\n\n` : ""}${tracked ?? ""}`;
+  const against = (await findCommit(git, "HEAD")) ?? "--cached";
+  const diff = ["diff", ...DIFF, "--ignore-submodules=dirty", against, "--", "."];
+  const tracked = await git.run([...(await withoutFilters(git)), ...diff]);
+  const untracked = await git.run(["-c", "core.quotePath=false", "ls-files", "--others", "--exclude-standard"]);
+  return `${untracked ? `New files, which you should read:\n${untracked}\n\n` : ""}${tracked}`;
 }

@@ -11,7 +11,7 @@ import { Git, type GitCall, type GitExit, GitFailure } from "./git";
 
 const MAX_STDERR_BYTES = 16 * 1024;
 /** git needs only a moment to remove its locks, and a filter has nothing to save. */
-const GRACE_MS = 500;
+export const GIT_GRACE_MS = 500;
 
 export interface GitSupervision {
   session: Session;
@@ -45,7 +45,7 @@ async function startStep({ session, scope, task }: GitSupervision, call: GitCall
     createLogFile(stdio.stdout);
     if (input !== undefined) writeFileSync(stdio.stdin, input);
     const command = ["git", ...words];
-    const request = { kind: "git", task, command, cwd, env, stdio, scope, maxGraceMs: GRACE_MS } as const;
+    const request = { kind: "git", task, command, cwd, env, stdio, scope, maxGraceMs: GIT_GRACE_MS } as const;
     const { exitCode, stop, error } = await runStep(session, request);
     if (stop || error) throw new GitFailure(stop?.detail ?? `git: ${error}`, stop);
     const stderr = readTail(stdio.stderr, Math.min(sizeOf(stdio.stderr) - logStart, MAX_STDERR_BYTES));

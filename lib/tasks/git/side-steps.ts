@@ -1,0 +1,63 @@
+// Watches the steps that run beside the agent's work (`copy`, setup and checks), to learn which files are theirs.
+import { ByProducts, stampOf } from "./by-products";
+import { type Changes, readChanges } from "./changes";
+import { writeExcludes } from "./excludes";
+import { type ByProduct, fileSystemTime, type Notes, readNotes, updateNotes } from "./notes";
+import { type WorkFolder, withIndexCopy } from "./work-folder";
+
+/** Runs `step`, and notes what it writes. A file that the agent had changed stays the agent's. */
+export async function noteByProducts<Result>(
+  folder: WorkFolder,
+  origin: "copy" | "step",
+  step: () => Promise<Result>,
+): Promise<Result> {
+  const start = await noteStepStart(folder);
+  const result = await step();
+  await noteStepEnd(folder, origin, start);
+  return result;
+}
+
+/** Gives the time that `noteStepEnd` needs. */
+export async function noteStepStart(folder: WorkFolder): Promise<number> {
+  await settleUnfinishedStep(folder);
+  const before = await withIndexCopy(folder, readChanges);
+  const known = new ByProducts(folder);
+  const work = before.changed.filter((change) => !known.includes(change)).map(({ path }) => path);
+  const byProducts = known.untouched();
+  // The step may write to a file that the agent has edited, which must not make that file a by-product again.
+  updateNotes(folder, {
+    byProducts: [...byProducts, ...known.editedSecrets()],
+    workBefore: [...work, ...before.ignored],
+  });
+  return fileSystemTime(folder.path);
+}
+
+export async function noteStepEnd(folder: WorkFolder, origin: "copy" | "step", start: number): Promise<void> {
+  const after = await withIndexCopy(folder, readChanges);
+  const { periods } = readNotes(folder);
+  await settle(folder, after, origin, { periods: [...periods, [start, fileSystemTime(folder.path)]] });
+}
+
+/** Ends the note of a step whose end oma did not see. */
+export async function settleUnfinishedStep(folder: WorkFolder): Promise<void> {
+  if (readNotes(folder).workBefore) await settle(folder, await withIndexCopy(folder, readChanges), "unknown");
+}
+
+async function settle(
+  folder: WorkFolder,
+  after: Changes,
+  origin: ByProduct["origin"],
+  more: Partial<Notes> = {},
+): Promise<void> {
+  const notes = readNotes(folder);
+  const work = new Set(notes.workBefore);
+  const byProducts = new Map(notes.byProducts.map((earlier) => [earlier.path, earlier]));
+  for (const { path, kind } of after.changed.filter((change) => !work.has(change.path))) {
+    const first = byProducts.get(path) ?? { path, origin, isTracked: kind === "tracked" };
+    byProducts.set(path, { ...first, stamp: stampOf(folder.path, path) });
+  }
+  const ignored = [...new Set([...notes.ignored, ...after.ignored.filter((path) => !work.has(path))])];
+  updateNotes(folder, { ...more, byProducts: [...byProducts.values()], ignored, workBefore: undefined });
+  const untracked = [...byProducts.values()].filter(({ isTracked }) => !isTracked).map(({ path }) => path);
+  if (untracked.length > 0) await writeExcludes(folder, untracked);
+}
