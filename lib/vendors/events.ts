@@ -1,7 +1,9 @@
 // The common events, built from fields that may be missing.
 
-import type { AgentEvent, AgentFailure } from "./interpreter";
-import { asFields, asText } from "./json-lines";
+import { type Charge, sumOfCounts } from "./charges";
+import type { AgentEvent, AgentFailure, UsageWindow } from "./interpreter";
+import { asAmount, asFields, asText } from "./json-lines";
+import { fromEpochSeconds } from "./reset-times";
 
 /** The arguments that say what a tool call is about, best first. */
 const SUBJECT_KEYS = ["command", "pattern", "file_path", "filePath", "path", "dir_path", "url", "query", "description"];
@@ -26,8 +28,31 @@ export function deniedEvent(name: unknown): AgentEvent {
   return { type: "denied", tool: toolName(name) };
 }
 
-export function failedEvent(kind: AgentFailure["kind"], message: unknown): AgentEvent {
-  return { type: "end", failure: { kind, message: asText(message) || "the agent reported an error" } };
+export function callEvent(value: unknown, isRunning: boolean): AgentEvent[] {
+  const id = asText(value);
+  return id ? [{ type: "call", id, isRunning }] : [];
+}
+
+export function modelEvent(value: unknown): AgentEvent[] {
+  const name = asText(value);
+  return name ? [{ type: "model", name }] : [];
+}
+
+export function replyEvent(id: string, charge: Charge): AgentEvent[] {
+  return sumOfCounts(charge.counts) > 0 || charge.costUsd ? [{ type: "reply", id, charge }] : [];
+}
+
+/** Each window is the percentage that is used, and its reset in epoch seconds. */
+export function windowsEvent(raw: [percent: unknown, resetsAt: unknown][]): AgentEvent[] {
+  const windows = raw.flatMap(([percent, seconds]): UsageWindow[] => {
+    const resetsAt = fromEpochSeconds(seconds);
+    return resetsAt && typeof percent === "number" ? [{ percent: asAmount(percent), resetsAt }] : [];
+  });
+  return windows.length > 0 ? [{ type: "windows", windows }] : [];
+}
+
+export function failedEvent(failure: AgentFailure): AgentEvent {
+  return { type: "end", failure: { ...failure, message: failure.message || "the agent reported an error" } };
 }
 
 function toolName(name: unknown): string {

@@ -1,50 +1,129 @@
-import type { Usage } from "../journal/usage";
 import type { Variables } from "../process/environment";
+import type { Charge } from "./charges";
+
+export type FailureKind =
+  /** Nobody is signed in, or the key is refused. */
+  | "auth"
+  /** No credit, a disabled organization, or a plan that leaves the CLI out. Waiting does not help. */
+  | "account"
+  /** The account's allowance is used up until it resets. */
+  | "usage-limit"
+  /** Too many requests just now. */
+  | "rate-limit"
+  | "outage"
+  /** The conversation no longer fits the model. */
+  | "context"
+  /** The model, or a filter in front of it, would not answer. */
+  | "refusal"
+  | "other";
 
 export interface AgentFailure {
-  kind: "auth" | "rate-limit" | "other";
+  kind: FailureKind;
   message: string;
+  /** When a usage limit resets, if the vendor says. */
+  resetsAt?: number;
+}
+
+/** One of the periods over which a subscription's allowance is counted. */
+export interface UsageWindow {
+  percent: number;
+  resetsAt: number;
+}
+
+export interface BackgroundJob {
+  description: string;
+  /** It looks like a server or a watcher, which never ends by itself. */
+  isEndless: boolean;
 }
 
 /** What every vendor's stream is turned into. */
-export type AgentEvent =
+export type AgentEvent = SpendEvent | ProgressEvent;
+
+export type SpendEvent =
+  /** The model that serves the run from now on. */
+  | { type: "model"; name: string }
+  /** One reply of a model. It may be reported again, from any file, with higher counts. */
+  | { type: "reply"; id: string; charge: Charge }
+  /** The CLI's own sum, which can hold requests that it reports in no other way. */
+  | { type: "total"; covers: "run" | "conversation"; charges: Charge[] };
+
+export type ProgressEvent =
   | { type: "conversation"; id: string }
   | { type: "text"; text: string }
   | { type: "tool"; text: string }
   | { type: "tool-output"; text: string }
+  /** Whether the tool call with this id is running now. */
+  | { type: "call"; id: string; isRunning: boolean }
+  /** All the work that the CLI has left running, and will wake up for. */
+  | { type: "background"; jobs: BackgroundJob[] }
   | { type: "notice"; text: string }
-  /** The total of this run so far, without earlier runs of the conversation. */
-  | { type: "usage"; usage: Usage }
   | { type: "denied"; tool: string }
-  /** The CLI has been rate-limited several times in a row. It is still retrying, and may yet succeed. */
-  | { type: "throttled" }
+  | { type: "windows"; windows: UsageWindow[] }
+  /** The same request has failed several times in a row. The CLI is still retrying, and may yet succeed. */
+  | { type: "struggling"; failure: AgentFailure }
+  /** The CLI is still retrying, but cannot succeed. */
+  | { type: "hopeless"; failure: AgentFailure }
   /** The best final answer so far; a later one replaces it. */
   | { type: "answer"; text: string }
-  /** The run is over, or hopeless, whether or not its process exits. */
+  /** A turn has begun, so an earlier `end` was not the last. */
+  | { type: "turn" }
+  /** The CLI says that its turn is over: without a failure, that the agent ended the turn itself. */
   | { type: "end"; failure?: AgentFailure };
 
-/** Takes one line of stdout. Never throws: a line that it does not know gives no events. */
+/** Takes one line of a file. Never throws: a line that it does not know gives no events. */
 export type StreamReader = (line: string) => AgentEvent[];
 
-/** The CLI's own record of a conversation, where that shows usage sooner than stdout does. */
-export interface Transcript {
-  /** Undefined until the CLI has made the file. */
-  find(conversation: string, env: Variables): string | undefined;
-  /** Reads that file from its start. Of its usage and stdout's, the larger is right. */
-  createReader(earlier: Usage): StreamReader;
+/** Where a CLI runs, which decides where it keeps its settings and its records. */
+export interface AgentSite {
+  cwd: string;
+  env: Variables;
+}
+
+export interface RunFacts extends AgentSite {
+  conversation: string;
+  /** A record that is older than this belongs to an earlier run of the conversation. */
+  since: number;
+}
+
+/** The CLI's own records of a conversation. They show spend sooner than stdout does, and subagents' too. */
+export interface Transcripts {
+  /** Returns a search that gives the files that exist by then. */
+  search(run: RunFacts): () => string[];
+  /** Reads one such file from its start. */
+  createReader(path: string, run: RunFacts): StreamReader;
+}
+
+/** For a CLI whose own records cannot be read: oma has it write one. */
+export interface Tap {
+  /** The variables that make the CLI write to `path`. */
+  install(path: string, env: Variables): Variables;
+  createReader(): StreamReader;
+}
+
+export interface ModelQuestion extends AgentSite {
+  /** The task's `model` and `args`. */
+  model?: string;
+  args: readonly string[];
+  /** The CLI's path, unless the config starts the CLI in another way. */
+  program?: string;
 }
 
 /** How an agent CLI's output is understood. */
 export interface Interpreter {
-  reports: { tokens: boolean; cost: boolean };
-  /**
-   * `earlier` is what the continued conversation had already been charged, for vendors whose counts are cumulative.
-   * A vendor without a reader prints plain text, which is its answer.
-   */
-  createReader?(earlier: Usage): StreamReader;
+  /** A vendor without a reader prints plain text, which is its answer, and reports no spend. */
+  createReader?(): StreamReader;
   /** For a CLI that shows its retries only on stderr. */
   readStderr?: StreamReader;
-  transcript?: Transcript;
+  transcripts?: Transcripts;
+  tap?: Tap;
+  /** The CLI may work on in silence after an `end`, so only its exit shows that the `end` was the last. */
+  endsByExiting?: boolean;
+  /** What oma cannot count of a run that is stopped. */
+  uncountedOnStop?: string;
+  /** The model that oma will have to price. Nothing if that cannot be told yet, or if the CLI prices the model. */
+  foreseeModel?(question: ModelQuestion): string | undefined;
+  /** For a CLI that gives its own figure only at the end: the library's provider whose prices stand in until then. */
+  standInPrices?: string;
   /** Reads a failure that the CLI shows only on stderr or in its exit code. */
   explainExit?(exitCode: number, stderrTail: string): AgentFailure | undefined;
 }

@@ -1,11 +1,12 @@
 // A CLI's stream changes between versions, so each field is read as what it should be, or as empty.
-import type { AgentEvent, StreamReader } from "./interpreter";
 
 export type Fields = Readonly<Record<string, unknown>>;
 
 const NO_FIELDS: Fields = {};
+/** A failed parse is slow, so lines that cannot be an object are passed over without one. */
+const LOOKS_LIKE_OBJECT = /^\{\s*["}]/;
 
-export function jsonLines(read: (event: Fields) => AgentEvent[]): StreamReader {
+export function jsonLines<Event>(read: (fields: Fields) => Event[]): (line: string) => Event[] {
   return (line) => {
     const event = parseObject(line);
     return event ? read(event) : [];
@@ -13,7 +14,7 @@ export function jsonLines(read: (event: Fields) => AgentEvent[]): StreamReader {
 }
 
 export function parseObject(line: string): Fields | undefined {
-  if (!line.startsWith("{")) return undefined;
+  if (!LOOKS_LIKE_OBJECT.test(line)) return undefined;
   try {
     return JSON.parse(line);
   } catch {

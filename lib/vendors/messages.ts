@@ -1,11 +1,11 @@
 // The message format that Claude Code prints, and Qwen Code after it.
-import { deniedEvent, textEvent, toolEvent } from "./events";
+import { callEvent, deniedEvent, textEvent, toolEvent } from "./events";
 import type { AgentEvent } from "./interpreter";
 import { asFields, asList, asText, type Fields } from "./json-lines";
 
 export function assistantEvents(event: Fields): AgentEvent[] {
   return asList(asFields(event.message).content).flatMap((block) => {
-    if (block.type === "tool_use") return toolEvent(block.name, block.input);
+    if (block.type === "tool_use") return [toolEvent(block.name, block.input), ...callEvent(block.id, true)];
     if (block.type !== "text") return [];
     const said = textEvent("text", block.text);
     const bySubagent = Boolean(event.parent_tool_use_id);
@@ -16,7 +16,10 @@ export function assistantEvents(event: Fields): AgentEvent[] {
 export function toolResultEvents(event: Fields): AgentEvent[] {
   return asList(asFields(event.message).content)
     .filter((block) => block.type === "tool_result")
-    .flatMap((block) => textEvent("tool-output", contentText(block.content)));
+    .flatMap((block) => [
+      ...callEvent(block.tool_use_id, false),
+      ...textEvent("tool-output", contentText(block.content)),
+    ]);
 }
 
 export function denialEvents(result: Fields): AgentEvent[] {

@@ -1,19 +1,42 @@
-import { readdirSync } from "node:fs";
+// Reading the files that a CLI keeps for itself. Any of them may be missing or unreadable, and is then empty.
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
+import { LIMITS } from "../config/limits";
+import type { Variables } from "../process/environment";
+import { asText, type Fields } from "./json-lines";
 
-/** A folder that is missing or unreadable is empty: usage then comes from stdout alone. */
-export function namesIn(folder: string): string[] {
+export function homeOf(env: Variables): string {
+  return (process.platform === "win32" ? env.USERPROFILE : env.HOME) || homedir();
+}
+
+export function pathsIn(folder: string, { recursive = false } = {}): string[] {
   try {
-    return readdirSync(folder);
+    return readdirSync(folder, { recursive, encoding: "utf8" }).map((name) => join(folder, name));
   } catch {
     return [];
   }
 }
 
-export function findFile(folders: readonly string[], ending: string): string | undefined {
-  for (const folder of folders) {
-    const name = namesIn(folder).find((candidate) => candidate.endsWith(ending));
-    if (name) return join(folder, name);
+/** The JSON Lines files in a folder, at any depth. */
+export function recordFilesIn(folder: string): string[] {
+  return pathsIn(folder, { recursive: true }).filter((path) => path.endsWith(".jsonl"));
+}
+
+/** Of the folders that a CLI keeps, one for each project, the one that holds `file`. */
+export function projectHolding(projects: string, file: string): string | undefined {
+  return pathsIn(projects).find((project) => existsSync(join(project, file)));
+}
+
+export function readSmallFile(path: string): string {
+  try {
+    const stats = statSync(path);
+    return stats.isFile() && stats.size <= LIMITS.fileBytes ? readFileSync(path, "utf8").trim() : "";
+  } catch {
+    return "";
   }
-  return undefined;
+}
+
+export function isOlder(record: Fields, since: number): boolean {
+  return Date.parse(asText(record.timestamp)) < since;
 }

@@ -22,7 +22,11 @@ test("an error whose subtype is success is a failure, even with exit 0, and is r
   const { code } = await box.spawnAgent("true", "--retries=1", "--backoff-seconds=0");
 
   expect(code).toBe(1);
-  expect(await box.task()).toMatchObject({ state: "failed", attempts: 2, reason: "claude failed: API Error: 500" });
+  expect(await box.task()).toMatchObject({
+    state: "failed",
+    attempts: 2,
+    reason: expect.stringMatching(/^claude failed: API Error: 500 .*resume later/),
+  });
 });
 
 test("a Claude that stays alive after its result is stopped, and has completed", async () => {
@@ -60,6 +64,7 @@ test("an auth error is not retried, and the CLI's own retries are not waited out
 test.each([
   ["an auth error", apiError(401)],
   ["a rate limit", apiError(429)],
+  ["an outage", apiError(529)],
   ["endless rate limits", { script: apiRetries(429) }],
 ])("--fallback-vendors moves on after %s, without using a retry", async (_, behaviour) => {
   const box = claudeProject(behaviour);
@@ -72,7 +77,7 @@ test.each([
 });
 
 test("other failures stay with their vendor", async () => {
-  const box = claudeProject(apiError(500));
+  const box = claudeProject(apiError(400));
 
   await box.spawnAgent("true", "--fallback-vendors=shell");
 

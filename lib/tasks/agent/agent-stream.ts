@@ -1,61 +1,52 @@
-import { closeSync, openSync } from "node:fs";
-import { LIMITS } from "../../config/limits";
-import { LineReader } from "../../journal/line-reader";
-import { PRIVATE_FILE } from "../../journal/store/locations";
-import { addUsage, NO_USAGE, type Usage, usageBeyond } from "../../journal/usage";
 import { nextTurn } from "../../process/wait";
 import { stderrLogOf } from "../../session/logs";
-import type { Session } from "../../session/session";
-import type { AgentEvent, AgentFailure, StreamReader } from "../../vendors/interpreter";
-import type { AgentRequest } from "../../vendors/launcher";
+import type { Scope } from "../../session/scope";
+import type { AgentEvent, RunFacts, SpendEvent } from "../../vendors/interpreter";
 import type { Vendor } from "../../vendors/vendor";
+import { type FollowedFile, followDocument, followLines } from "./followed-file";
+import { Progress } from "./progress";
+import type { RunAccount } from "./run-account";
 
-interface StreamSource {
-  session: Session;
-  task: string;
+const SEARCH_INTERVAL_MS = 100;
+/** How long a backlog may hold up the exit after a stop. */
+const PATIENCE_AFTER_STOP_MS = 500;
+
+export interface StreamSource extends Omit<RunFacts, "conversation"> {
   vendor: Vendor;
-  /** The agent's, which says where its vendor keeps transcripts. */
-  env: AgentRequest["env"];
   log: string;
-  read: StreamReader;
-  /** What the conversation had been charged before this run. */
-  earlier: Usage;
-  /** What this run has been charged already. */
-  counted?: Usage;
+  account: RunAccount;
 }
 
-interface FollowedFile {
-  lines: LineReader;
-  read: StreamReader;
+/** Where a vendor's tap writes, given where its stdout goes. */
+export function tapFileOf(log: string): string {
+  return log.replace(/\.log$/, ".tap.jsonl");
 }
 
-/** Follows the files to which an agent writes, and records its conversation and usage. */
+/** Follows the files to which an agent's CLI writes: its output, and its own records of the conversation. */
 export class AgentStream {
-  answer?: string;
-  ended?: { failure?: AgentFailure };
-  /** It has said or done something. */
-  wasActive = false;
-  isThrottled = false;
-  readonly deniedTools = new Set<string>();
+  readonly progress: Progress = new Progress();
   readonly #source: StreamSource;
-  readonly #files: FollowedFile[] = [];
+  readonly #files = new Map<string, FollowedFile>();
+  #search?: () => string[];
+  #searchedAt = -Infinity;
   #hasTranscript = false;
-  #isSettled = false;
-  #counted: Usage;
-  #total: Usage;
-  #conversation?: string;
   #reading?: Promise<void>;
+  #giveUpAt = Infinity;
 
   constructor(source: StreamSource) {
+    const { log, vendor } = source;
+    const readers = [
+      [log, vendor.createReader?.()],
+      [stderrLogOf(log), vendor.readStderr],
+      [tapFileOf(log), vendor.tap?.createReader()],
+    ] as const;
     this.#source = source;
-    this.#total = this.#counted = source.counted ?? NO_USAGE;
-    const { log, read, vendor } = source;
-    this.#follow(log, read);
-    if (vendor.readStderr) this.#follow(stderrLogOf(log), vendor.readStderr);
+    for (const [path, read] of readers) if (read) this.#files.set(path, followLines(path, read));
   }
 
-  get bytesRead(): number {
-    return this.#files.reduce((sum, { lines }) => sum + lines.position, 0);
+  /** The CLI's own records were expected, and have not been found. */
+  get lacksTranscript(): boolean {
+    return this.#source.vendor.transcripts !== undefined && !this.#hasTranscript;
   }
 
   /** Reads what is new, a piece per turn of the event loop, so that a flood cannot delay a stop. */
@@ -66,93 +57,83 @@ export class AgentStream {
     return this.#reading;
   }
 
-  /** Keeps the outcome as it stands: a CLI may answer the stop that follows with an error of its own. */
-  settle(): void {
-    this.#isSettled = true;
+  /** Like `catchUp`, in a pass that begins after this call. */
+  async catchUpAfresh(): Promise<void> {
+    await this.#reading;
+    this.#searchedAt = -Infinity;
+    await this.catchUp();
   }
 
-  async finish(): Promise<void> {
+  /** Call it once the CLI is gone. After `scope` has stopped, only the end of a long backlog is read. */
+  async finish(scope: Scope): Promise<void> {
+    const stopListening = scope.onStop(() => {
+      this.#giveUpAt = performance.now() + PATIENCE_AFTER_STOP_MS;
+    });
     try {
-      await this.#reading;
-      await this.catchUp();
-      for (const file of this.#files) this.#take(file, file.lines.takeUnfinished());
+      await this.catchUpAfresh();
+      for (const file of this.#files.values()) await this.#take(file.readRest());
     } finally {
-      for (const { lines } of this.#files) closeSync(lines.file.fd);
+      stopListening();
     }
   }
 
-  #follow(path: string, read: StreamReader, flags = "a+"): void {
-    const file = { fd: openSync(path, flags, PRIVATE_FILE) };
-    this.#files.push({ lines: new LineReader(file, LIMITS.streamLineBytes), read });
-  }
-
-  #followTranscript(): void {
-    const { vendor, env, earlier } = this.#source;
-    if (!vendor.transcript || this.#hasTranscript || this.#conversation === undefined) return;
-    const path = vendor.transcript.find(this.#conversation, env);
-    if (path === undefined) return;
-    this.#hasTranscript = true;
-    try {
-      this.#follow(path, vendor.transcript.createReader(earlier), "r");
-    } catch {
-      // The file is the vendor's. Without it, usage still comes from stdout at the end.
-    }
-  }
-
+  /** The files take turns, so that a flood in one does not hide the spend in another. */
   async #readToEnd(): Promise<void> {
-    let pieces = 0;
-    for (const file of this.#files) {
-      for (let lines = file.lines.read(); lines; lines = file.lines.read()) {
-        this.#take(file, lines);
-        if (++pieces % 4 === 0) await nextTurn();
+    for (let hasRead = true; hasRead; ) {
+      if (performance.now() > this.#giveUpAt) this.#skipBacklog();
+      this.#followTranscripts();
+      hasRead = false;
+      for (const file of this.#files.values()) {
+        const events = file.read();
+        if (!events) continue;
+        hasRead = true;
+        await this.#take(events);
+        await nextTurn();
       }
-      this.#followTranscript();
     }
   }
 
-  #take({ read }: FollowedFile, lines: string[]): void {
-    for (const line of lines) for (const event of read(line)) this.#hear(event);
-    const { session, task, vendor } = this.#source;
-    const fresh = usageBeyond(this.#total, this.#counted);
-    if (fresh.tokens === 0 && fresh.costUsd < 1e-12) return;
-    this.#counted = addUsage(this.#counted, fresh);
-    session.quotas.recordUsage(task, vendor.name, fresh);
+  #skipBacklog(): void {
+    const skipped = [...this.#files.values()].reduce((sum, file) => sum + file.skipToTail(), 0);
+    if (skipped === 0) return;
+    this.#source.account.noteUncounted(`any usage in ${skipped} bytes of output that were left unread after the stop`);
   }
 
-  #hear(event: AgentEvent): void {
-    const { session, task, vendor, earlier } = this.#source;
-    switch (event.type) {
-      case "conversation":
-        if (this.#conversation !== undefined) break;
-        this.#conversation = event.id;
-        session.ledger.record({
-          type: "conversation",
-          task,
-          vendor: vendor.name,
-          id: event.id,
-          charged: addUsage(earlier, this.#counted),
-        });
-        break;
-      case "text":
-      case "tool":
-        this.wasActive = true;
-        break;
-      case "usage":
-        // Two files may report it, and either may be ahead.
-        this.#total = addUsage(this.#total, usageBeyond(event.usage, this.#total));
-        break;
-      case "denied":
-        this.deniedTools.add(event.tool);
-        break;
-      case "answer":
-        this.answer = event.text;
-        break;
-      case "throttled":
-        this.isThrottled = true;
-        break;
-      case "end":
-        if (!this.#isSettled) this.ended = event;
-        break;
+  #followTranscripts(): void {
+    const { transcripts } = this.#source.vendor;
+    const { conversation } = this.progress;
+    if (!transcripts || conversation === undefined || performance.now() - this.#searchedAt < SEARCH_INTERVAL_MS) return;
+    const run = { ...this.#source, conversation };
+    this.#searchedAt = performance.now();
+    this.#search ??= transcripts.search(run);
+    for (const path of this.#search().filter((found) => !this.#files.has(found))) {
+      const follow = path.endsWith(".json") ? followDocument : followLines;
+      this.#files.set(path, tolerant(follow(path, transcripts.createReader(path, run))));
+      this.#hasTranscript = true;
     }
   }
+
+  async #take(events: AgentEvent[]): Promise<void> {
+    const { account } = this.#source;
+    await account.charge(events.filter(isAboutSpend));
+    const isNamed = this.progress.conversation !== undefined;
+    for (const event of events) if (!isAboutSpend(event)) this.progress.hear(event);
+    if (!isNamed && this.progress.conversation !== undefined) account.recordConversation(this.progress.conversation);
+  }
+}
+
+function isAboutSpend(event: AgentEvent): event is SpendEvent {
+  return event.type === "reply" || event.type === "total" || event.type === "model";
+}
+
+/** A transcript is the vendor's file. If it cannot be read, usage still comes from stdout. */
+function tolerant(file: FollowedFile): FollowedFile {
+  const read = (): AgentEvent[] | undefined => {
+    try {
+      return file.read();
+    } catch {
+      return undefined;
+    }
+  };
+  return { ...file, read };
 }

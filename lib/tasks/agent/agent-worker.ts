@@ -1,118 +1,124 @@
 import type { Conversation } from "../../journal/spend";
 import type { Stop } from "../../journal/stops";
 import type { TaskSpec } from "../../journal/task-spec";
-import { NO_USAGE } from "../../journal/usage";
-import { Latch } from "../../process/wait";
-import { onHeartbeat } from "../../session/heartbeat";
-import { createLogFile, NULL_DEVICE, sizeOf, stderrLogOf } from "../../session/logs";
-import type { Scope } from "../../session/scope";
 import type { Session } from "../../session/session";
 import { findVendor } from "../../vendors/registry";
 import type { Vendor } from "../../vendors/vendor";
-import { type Attempt, fileOf, runAttemptStep, workScope } from "../run/attempt";
-import type { Failure, Verdict } from "../run/verdict";
+import { type Attempt, fileOf } from "../run/attempt";
+import { type Failure, stopped, type Verdict } from "../run/verdict";
 import type { Worker } from "../run/worker";
-import { AgentStream } from "./agent-stream";
-import { type AgentExecution, judgeAgent } from "./agent-verdict";
-import { prepareLaunch } from "./launch";
+import { type AgentRun, runAgent } from "./agent-run";
+import { type Judgement, judgeAgent } from "./agent-verdict";
+import { describeHandover, keepAnswer } from "./answers";
+import { refuseUnpricedModels } from "./pricing";
+import { Rota } from "./rota";
+import { recordRefusal } from "./usage-limits";
 
-/** Claude Code stays alive after its result for as long as a background task runs. */
-const EXIT_PATIENCE_MS = 2000;
+const WAIT_STEP_MS = 5000;
 
-/** Does a task's work with an agent CLI, and moves on to the next vendor when one cannot serve. */
+/** Does a task's work with an agent CLI. When one vendor cannot serve, it takes another, or waits. */
 export class AgentWorker implements Worker {
   answer?: string;
-  #vendor: Vendor;
-  readonly #fallbacks: Vendor[];
-  #conversation?: Conversation;
+  readonly #rota: Rota;
+  readonly #reserveMs: number;
+  /** By vendor: the conversations that were cut short, and are to be continued. */
+  readonly #conversations = new Map<string, Conversation>();
+  /** The latest run that got some work done before its vendor gave out. */
+  #halfDone?: AgentRun;
 
-  constructor({ state, site }: Session, { id, vendors: names = [] }: TaskSpec) {
-    const { conversation } = state.tasks.get(id) ?? {};
-    const { vendorCommands } = site.config;
-    this.#conversation = conversation && names.includes(conversation.vendor) ? conversation : undefined;
-    const first = this.#conversation?.vendor ?? names[0] ?? "";
-    this.#vendor = findVendor(first, vendorCommands);
-    this.#fallbacks = names.filter((name) => name !== first).map((name) => findVendor(name, vendorCommands));
+  constructor(session: Session, { id, vendors = [], reserveMs = 0 }: TaskSpec) {
+    const { conversation } = session.state.tasks.get(id) ?? {};
+    const names = new Set(
+      conversation && vendors.includes(conversation.vendor) ? [conversation.vendor, ...vendors] : vendors,
+    );
+    if (conversation) this.#conversations.set(conversation.vendor, conversation);
+    this.#rota = new Rota(
+      session,
+      [...names].map((name) => findVendor(name, session.site.config.vendorCommands)),
+    );
+    this.#reserveMs = reserveMs;
   }
 
-  /** A cap may be one vendor's alone. */
   foreseeRefusal(session: Session): Stop | undefined {
-    const cap = session.quotas.findRefusal(this.#vendor.name);
-    return cap && this.#fallBack() ? this.foreseeRefusal(session) : cap;
+    const choice = this.#rota.choose(session.scope.deadline - this.#reserveMs);
+    return choice.kind === "stop" ? choice.stop : undefined;
   }
 
+  /** A usage limit does not end the attempt: the loop goes round, to another vendor or to a wait. */
   async work(attempt: Attempt, lastFailure?: Failure): Promise<Verdict> {
-    const continued = this.#conversation;
-    this.#conversation = undefined;
-    const run = await this.#run(attempt, continued, lastFailure);
-    this.#keepAnswer(attempt, run);
+    const { session, spec, scope } = attempt;
+    await refuseUnpricedModels(session, [spec]);
+    for (let repeats = 0; ; ) {
+      const choice = this.#rota.choose(scope.deadline - this.#reserveMs);
+      if (choice.kind === "stop") {
+        if (choice.stop.reason === "usage-limit") refund(attempt);
+        return stopped(choice.stop);
+      }
+      if (choice.kind === "wait") {
+        const stop = await wait(attempt, choice);
+        if (stop) return stopped(stop, `(while waiting; ${choice.reason})`);
+        continue;
+      }
+      const continued = this.#conversations.get(choice.vendor.name);
+      const run = await this.#run(attempt, choice.vendor, lastFailure);
+      const judgement = judgeAgent(run);
+      if (run.result.survivors.length > 0 || judgement.verdict.outcome === "completed") return judgement.verdict;
+      const { failure, verdict } = judgement;
+      if (failure?.kind !== "usage-limit" && verdict.stop?.reason !== "usage-limit") {
+        return this.#startsOver(run, judgement, continued) ? { ...verdict, next: "start-over" } : verdict;
+      }
 
-    const { started, stop, survivors } = run.result;
-    const { isUnavailable, ...verdict } = judgeAgent(run);
-    if (survivors.length > 0 || verdict.outcome === "completed") return verdict;
-    const cannotServe = isUnavailable || (stop?.reason === "quota" && !started);
-    // The vendor may never have saved a conversation that was killed early.
-    const failedAtOnce = verdict.outcome === "failed" && started && !stop && !run.stream?.wasActive;
-    const startsOver = cannotServe ? this.#fallBack() : continued !== undefined && failedAtOnce;
-    return startsOver ? { ...verdict, next: "start-over" } : verdict;
+      const { windows, steps } = run.progress;
+      repeats = steps.length > 0 ? 0 : repeats + 1;
+      if (failure) recordRefusal(session, run.vendor.name, { failure, windows, repeats });
+      if (run.conversation) this.#conversations.set(run.vendor.name, run.conversation);
+      this.#noteHalfDone(run, continued);
+      refund(attempt);
+      await session.ledger.flush();
+    }
   }
 
-  async #run(attempt: Attempt, continued: Conversation | undefined, lastFailure?: Failure): Promise<AgentExecution> {
-    const log = fileOf(attempt, "agent.log");
-    const { session, spec } = attempt;
-    const vendor = this.#vendor;
-    const scope = workScope(attempt);
-    const inherited = { ...session.trees.environment.variables, ...spec.env };
-    const launch = prepareLaunch({ attempt, scope, vendor, inherited, conversation: continued?.id, lastFailure });
-    const { prompt, argv, env, promptInArguments } = launch;
-    // A file, not a pipe: it takes any size, and does not mind an agent that never reads it.
-    const promptFile = fileOf(attempt, "prompt.md");
-    createLogFile(promptFile, prompt);
-
-    const earlier = continued?.charged ?? NO_USAGE;
-    const read = vendor.createReader?.(earlier);
-    const stream = read && new AgentStream({ session, task: spec.id, vendor, env: inherited, log, read, earlier });
-    const done = new Latch();
-    const stopFollowing = this.#follow(attempt, scope, stream, done);
-    const stdio = { stdin: promptInArguments ? NULL_DEVICE : promptFile, stdout: log, stderr: stderrLogOf(log) };
-    const step = { kind: "agent", vendor: vendor.name, command: argv, env, stdio, done: done.opened } as const;
-    const result = await runAttemptStep(attempt, step, scope).finally(stopFollowing);
-    launch.finish();
-    await stream?.finish();
-    return { vendor, log, result, stream };
+  async #run(attempt: Attempt, vendor: Vendor, lastFailure?: Failure): Promise<AgentRun> {
+    const continued = this.#conversations.get(vendor.name);
+    const halfDone = this.#halfDone?.vendor === vendor ? undefined : this.#halfDone;
+    const hasFreeFallback = (): boolean => this.#rota.hasFreeFallback(vendor);
+    this.#conversations.delete(vendor.name);
+    const handover = halfDone && describeHandover(halfDone);
+    const run = await runAgent({ attempt, vendor, continued, lastFailure, handover, hasFreeFallback });
+    this.answer = keepAnswer(run, fileOf(attempt, "answer.md")) ?? this.answer;
+    return run;
   }
 
-  #follow({ session }: Attempt, scope: Scope, stream: AgentStream | undefined, done: Latch): () => void {
-    let endedAt: number | undefined;
-    const react = (): void => {
-      if (stream?.ended) endedAt ??= session.clock.now();
-      const cap = endedAt === undefined ? session.quotas.findInterruption(this.#vendor.name) : undefined;
-      if (cap) scope.end(cap);
-      const isHopeless = stream?.ended?.failure?.kind === "auth" || (stream?.isThrottled && this.#fallbacks.length > 0);
-      if (!isHopeless && session.clock.now() - (endedAt ?? Infinity) < EXIT_PATIENCE_MS) return;
-      stream?.settle();
-      done.open();
-    };
-    return onHeartbeat(() => {
-      // An unreadable log shows when the stream is finished.
-      stream?.catchUp().catch(() => {});
-      react();
-    });
+  /** Whether the next attempt differs in kind: it has another vendor, or a new conversation. */
+  #startsOver(run: AgentRun, { verdict, failure }: Judgement, continued?: Conversation): boolean {
+    const { vendor, result, progress } = run;
+    const isLasting = failure?.kind === "auth" || failure?.kind === "account";
+    const isCapped = result.stop?.reason === "quota" && !result.started;
+    if (isLasting || isCapped || failure?.kind === "outage" || failure?.kind === "rate-limit") {
+      this.#noteHalfDone(run, continued);
+      return (isLasting || this.#rota.hasFreeFallback(vendor)) && this.#rota.drop(vendor);
+    }
+    // The vendor may never have saved a conversation that was cut short early.
+    const failedAtOnce = verdict.outcome === "failed" && result.started && !result.stop && progress.steps.length === 0;
+    return continued !== undefined && failedAtOnce;
   }
 
-  #keepAnswer(attempt: Attempt, { log, stream }: AgentExecution): void {
-    if (!stream && sizeOf(log) > 0) this.answer = log;
-    const [path, answer] = [fileOf(attempt, "answer.md"), stream?.answer];
-    if (answer === undefined) return;
-    createLogFile(path, answer);
-    this.answer = path;
+  #noteHalfDone(run: AgentRun, continued?: Conversation): void {
+    if (run.progress.steps.length > 0) this.#halfDone = run;
+    else if (continued) this.#halfDone ??= run;
   }
+}
 
-  #fallBack(): boolean {
-    const next = this.#fallbacks.shift();
-    if (!next) return false;
-    this.#vendor = next;
-    this.#conversation = undefined;
-    return true;
-  }
+function refund({ session, spec, number }: Attempt): void {
+  session.ledger.record({ type: "refund", task: spec.id, attempt: number });
+}
+
+/** Goes by the session's clock, since a timer would stand still while the machine sleeps. Returns the stop, if any. */
+async function wait(attempt: Attempt, { until, reason }: { until: number; reason: string }): Promise<Stop | undefined> {
+  const { session, spec, scope } = attempt;
+  refund(attempt);
+  session.ledger.record({ type: "wait", skippable: true, task: spec.id, until, reason });
+  while (!scope.check() && session.clock.now() < until)
+    await scope.sleep(Math.min(until - session.clock.now(), WAIT_STEP_MS));
+  return scope.check();
 }

@@ -14,16 +14,17 @@ export class Preflight {
 
   constructor(readonly site: ConfiguredSite) {}
 
-  checkVendors({ vendors = [], permissions = "workspace", workspace, env, setup }: TaskSpec): void {
+  checkVendors({ vendors = [], permissions = "workspace", workspace, env, setup, runner }: TaskSpec): void {
+    this.#checkRunner(runner);
     for (const name of vendors) {
-      if (!this.#isNew("vendor", name, permissions, workspace, env?.PATH)) continue;
+      if (!this.#isNew("vendor", name, permissions, workspace, env?.PATH, runner)) continue;
       const vendor = findVendor(name, this.site.config.vendorCommands);
       if (!vendor.permissions.includes(permissions)) {
         throw new OmaError(`vendor ${name} cannot enforce ${permissions} permissions`);
       }
       // A program inside the workspace may be what the setup installs.
-      if (setup === undefined || !/^[^/].*\//.test(vendor.program))
-        checkInstalled(vendor, workspace, { ...this.site.variables, ...env });
+      const mayComeLater = setup !== undefined && /^[^/].*\//.test(vendor.program);
+      if (runner === undefined && !mayComeLater) checkInstalled(vendor, workspace, { ...this.site.variables, ...env });
       if (this.#isNew("caps", name)) this.#noteUncountedCaps(vendor);
     }
   }
@@ -39,13 +40,20 @@ export class Preflight {
     return undefined;
   }
 
-  #noteUncountedCaps({ name, reports }: Vendor): void {
+  #checkRunner(runner: string | undefined): void {
+    const runners = Object.keys(this.site.config.runners);
+    if (runner === undefined || runners.includes(runner)) return;
+    const hint = didYouMean(runner, runners) || `; it has ${runners.join(", ") || "none"}`;
+    throw new OmaError(`the config has no runner "${runner}"${hint}`);
+  }
+
+  #noteUncountedCaps({ name, createReader }: Vendor): void {
     const { quotaCap: cap, vendorCommands } = this.site.config;
     const say = (what: string, key: string): number =>
       this.notices.push(`${name} reports no ${what}, so quota_cap.${key} cannot count its runs`);
-    if (!reports.tokens && cap.tokens !== undefined) say("tokens", "tokens");
-    if (!reports.tokens && cap.perVendor?.[name] !== undefined) say("tokens", `per_vendor.${name}`);
-    if (!reports.cost && cap.costUsd !== undefined) say("cost", "cost_usd");
+    if (!createReader && cap.tokens !== undefined) say("tokens", "tokens");
+    if (!createReader && cap.perVendor?.[name] !== undefined) say("tokens", `per_vendor.${name}`);
+    if (!createReader && cap.costUsd !== undefined) say("cost", "cost_usd");
 
     const known = [...BUILT_IN_VENDORS.map((vendor) => vendor.name), ...Object.keys(vendorCommands)];
     for (const capped of Object.keys(cap.perVendor ?? {})) {

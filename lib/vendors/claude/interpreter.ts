@@ -1,58 +1,64 @@
-import type { Usage } from "../../journal/usage";
-import { conversationEvent, failedEvent, textEvent } from "../events";
-import { kindOfStatus, RetryStreak } from "../failures";
-import type { AgentEvent, AgentFailure, Interpreter, StreamReader } from "../interpreter";
-import { asAmount, asFields, asText, type Fields, jsonLines } from "../json-lines";
+import { conversationEvent, failedEvent, modelEvent, textEvent } from "../events";
+import { RetryStreak } from "../failures";
+import type { AgentEvent, Interpreter, StreamReader } from "../interpreter";
+import { asFields, type Fields, jsonLines } from "../json-lines";
 import { assistantEvents, contentText, denialEvents, toolResultEvents } from "../messages";
-import { ClaudeUsage } from "./usage";
-
-const ERROR_KINDS = new Map<unknown, AgentFailure["kind"]>([
-  ["authentication_failed", "auth"],
-  ["billing_error", "rate-limit"],
-  ["rate_limit", "rate-limit"],
-]);
+import { BackgroundJobs } from "./background";
+import { ClaudeFailures } from "./failures";
+import { ClaudeUsage, claudeTranscripts, messageEvents } from "./usage";
 
 export const claudeInterpreter: Interpreter = {
-  reports: { tokens: true, cost: true },
   createReader,
+  transcripts: claudeTranscripts,
+  standInPrices: "anthropic",
 };
 
-function createReader(earlier: Usage): StreamReader {
-  const usage = new ClaudeUsage(earlier);
+function createReader(): StreamReader {
+  const usage = new ClaudeUsage();
+  const failures = new ClaudeFailures();
+  const background = new BackgroundJobs();
   const retries = new RetryStreak();
-  let apiError: unknown;
 
   function readSystem(event: Fields): AgentEvent[] {
-    if (event.subtype === "init") return conversationEvent(event.session_id);
-    if (event.subtype !== "api_retry") return [];
-    const status = asAmount(event.error_status);
-    const message = `API error${status ? ` ${status}` : ""} (${asText(event.error)}) on try ${asAmount(event.attempt)}`;
-    return retries.retried(kindOf(event.error, status), message);
+    switch (event.subtype) {
+      case "init":
+        return [...conversationEvent(event.session_id), ...modelEvent(event.model), { type: "turn" }];
+      case "api_retry":
+        return retries.retried(failures.ofRetry(event));
+      case "background_tasks_changed":
+        return [background.readChange(event)];
+      default:
+        return [];
+    }
   }
 
   function readAssistant(event: Fields): AgentEvent[] {
     // An API error comes dressed as a message from the model.
-    apiError = event.error;
-    if (apiError) return textEvent("notice", contentText(asFields(event.message).content));
+    failures.apiError = event.error;
+    if (event.error) return textEvent("notice", contentText(asFields(event.message).content));
     retries.answered();
-    return [...assistantEvents(event), ...usage.readMessage(event)];
+    background.readAssistant(event);
+    const turn: AgentEvent[] = event.parent_tool_use_id ? [] : [{ type: "turn" }];
+    return [...turn, ...assistantEvents(event), ...messageEvents(event.message)];
   }
 
-  function readResult(event: Fields): AgentEvent[] {
-    const events = [...usage.readResult(event), ...denialEvents(event)];
-    // Not `subtype`, which says "success" for a failed request too.
-    if (!event.is_error) return [...events, ...textEvent("answer", event.result), { type: "end" }];
-    const errors = Array.isArray(event.errors) ? event.errors.map(asText).join("; ") : "";
-    const message = asText(event.result) || errors || event.subtype;
-    return [...events, failedEvent(kindOf(apiError, event.api_error_status), message)];
+  function readResult(result: Fields): AgentEvent[] {
+    const events = [...usage.readResult(result), ...denialEvents(result)];
+    const failure = failures.ofResult(result);
+    if (failure) return [...events, failedEvent(failure)];
+    // A resumed conversation first closes the background tasks of its last run, with a result of their own.
+    const isForStaleTask = result.num_turns === 0 && asFields(result.origin).kind === "task-notification";
+    return isForStaleTask ? events : [...events, ...textEvent("answer", result.result), { type: "end" }];
   }
 
-  return jsonLines((event) => {
+  return jsonLines((event): AgentEvent[] => {
     switch (event.type) {
       case "system":
         return readSystem(event);
       case "stream_event":
         return usage.readPartial(event);
+      case "rate_limit_event":
+        return failures.readRateLimit(event);
       case "assistant":
         return readAssistant(event);
       case "user":
@@ -63,8 +69,4 @@ function createReader(earlier: Usage): StreamReader {
         return [];
     }
   });
-}
-
-function kindOf(error: unknown, status: unknown): AgentFailure["kind"] {
-  return ERROR_KINDS.get(error) ?? kindOfStatus(status);
 }

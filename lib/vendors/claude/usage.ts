@@ -1,83 +1,96 @@
-import { addUsage, NO_USAGE, type Usage, usageBeyond } from "../../journal/usage";
-import type { AgentEvent } from "../interpreter";
-import { asAmount, asFields, asText, type Fields } from "../json-lines";
+// Claude Code repeats a reply's usage in several events, and the first of them has a placeholder for its output.
+import { join } from "node:path";
+import { type Charge, type TokenCounts, tokenCounts } from "../charges";
+import { replyEvent } from "../events";
+import type { AgentEvent, Transcripts } from "../interpreter";
+import { asAmount, asFields, asText, type Fields, jsonLines } from "../json-lines";
+import { homeOf, isOlder, projectHolding, recordFilesIn } from "../transcripts";
 
-/** Far more than the subagents that can be replying at once. */
-const REMEMBERED_REPLIES = 256;
-
-interface Counts {
-  input: number;
-  output: number;
-}
-
-/** Claude Code repeats a reply's usage in several events, the first of them with a placeholder for its output. */
+/** Follows the usage in one run's stdout. */
 export class ClaudeUsage {
-  readonly #replies = new Map<string, Counts>();
-  #streaming = "";
-  #live = 0;
-  #settled = NO_USAGE;
-
-  constructor(readonly earlier: Usage) {}
-
-  readMessage(event: Fields): AgentEvent[] {
-    const message = asFields(event.message);
-    return this.#count(asText(message.id), message.usage);
-  }
+  /** The reply that is being streamed, by the tool call of the subagent that gets it. */
+  readonly #streaming = new Map<unknown, Fields>();
+  readonly #settled: Charge[] = [];
 
   readPartial(event: Fields): AgentEvent[] {
-    // A subagent's replies interleave with the main one, and are counted from their whole messages.
-    if (event.parent_tool_use_id) return [];
     const partial = asFields(event.event);
-    if (partial.type === "message_delta") return this.#count(this.#streaming, partial.usage);
-    if (partial.type !== "message_start") return [];
-    this.#streaming = asText(asFields(partial.message).id);
-    return this.readMessage(partial);
-  }
-
-  /** `total_cost_usd` and `modelUsage` include earlier runs of the conversation, and `usage` leaves out subagents. */
-  readResult(result: Fields): AgentEvent[] {
-    const sinceLast = result.model_usage_since_last_result;
-    if (sinceLast === undefined) {
-      const total = { tokens: sumOverModels(result.modelUsage).tokens, costUsd: asAmount(result.total_cost_usd) };
-      const { tokens, costUsd } = usageBeyond(total, this.earlier);
-      const usage = asFields(result.usage);
-      this.#settled = { tokens: Math.max(tokens, inputOf(usage) + asAmount(usage.output_tokens)), costUsd };
-    } else {
-      this.#settled = addUsage(this.#settled, sumOverModels(sinceLast));
+    const agent = event.parent_tool_use_id ?? null;
+    if (partial.type === "message_start") {
+      this.#streaming.set(agent, asFields(partial.message));
+      return messageEvents(partial.message);
     }
-    this.#live = Math.max(this.#live, this.#settled.tokens);
-    return this.#report();
+    const opening = this.#streaming.get(agent);
+    if (partial.type !== "message_delta" || !opening) return [];
+    return messageEvents({ ...opening, usage: { ...asFields(opening.usage), ...withoutNulls(partial.usage) } });
   }
 
-  #count(id: string, usage: unknown): AgentEvent[] {
-    const fields = asFields(usage);
-    const before = this.#replies.get(id) ?? { input: 0, output: 0 };
-    const input = Math.max(before.input, inputOf(fields));
-    const output = Math.max(before.output, asAmount(fields.output_tokens));
-    const added = input - before.input + (output - before.output);
-    if (added === 0) return [];
-
-    this.#replies.delete(id);
-    this.#replies.set(id, { input, output });
-    if (this.#replies.size > REMEMBERED_REPLIES) this.#replies.delete(this.#replies.keys().next().value ?? "");
-    this.#live += added;
-    return this.#report();
-  }
-
-  #report(): AgentEvent[] {
-    return [{ type: "usage", usage: { tokens: this.#live, costUsd: this.#settled.costUsd } }];
+  /** Older versions give only `modelUsage`, which may include earlier runs, and the oldest give only `usage`. */
+  readResult(result: Fields): AgentEvent[] {
+    if (result.model_usage_since_last_result !== undefined) {
+      this.#settled.push(...chargesByModel(result.model_usage_since_last_result));
+      return [{ type: "total", covers: "run", charges: [...this.#settled] }];
+    }
+    const charges = chargesByModel(result.modelUsage);
+    if (charges.length > 0) return [{ type: "total", covers: "conversation", charges }];
+    const costUsd = asAmount(result.total_cost_usd) || undefined;
+    return [{ type: "total", covers: "run", charges: [{ counts: countsOf(result.usage), costUsd }] }];
   }
 }
 
-function inputOf(usage: Fields): number {
-  return asAmount(usage.input_tokens) + asAmount(usage.cache_creation_input_tokens);
+export function messageEvents(value: unknown): AgentEvent[] {
+  const { id, model, usage } = asFields(value);
+  return replyEvent(asText(id), { model: asText(model) || undefined, counts: countsOf(usage) });
 }
 
-function sumOverModels(byModel: unknown): Usage {
-  const models = Object.values(asFields(byModel)).map(asFields);
-  const usageOf = (model: Fields): Usage => ({
-    tokens: asAmount(model.inputTokens) + asAmount(model.cacheCreationInputTokens) + asAmount(model.outputTokens),
-    costUsd: asAmount(model.costUSD),
+/** Only a subagent's transcript has its true output counts. A stopped Claude Code writes its cost to its own. */
+export const claudeTranscripts: Transcripts = {
+  search({ conversation, env }) {
+    const projects = join(env.CLAUDE_CONFIG_DIR || join(homeOf(env), ".claude"), "projects");
+    const file = `${conversation}.jsonl`;
+    let project: string | undefined;
+    return () => {
+      project ??= projectHolding(projects, file);
+      return project === undefined ? [] : [join(project, file), ...recordFilesIn(join(project, conversation))];
+    };
+  },
+  createReader(_path, { since }) {
+    let hasReachedRun = false;
+    return jsonLines((record): AgentEvent[] => {
+      if (record.type === "assistant" && !isOlder(record, since)) {
+        hasReachedRun = true;
+        return messageEvents(record.message);
+      }
+      if (record.type !== "cost-state" || !hasReachedRun) return [];
+      return [{ type: "total", covers: "conversation", charges: chargesByModel(record.modelUsage) }];
+    });
+  },
+};
+
+function countsOf(value: unknown): TokenCounts {
+  const usage = asFields(value);
+  const longCacheWrite = asAmount(asFields(usage.cache_creation).ephemeral_1h_input_tokens);
+  return tokenCounts({
+    input: usage.input_tokens,
+    cacheRead: usage.cache_read_input_tokens,
+    cacheWrite: asAmount(usage.cache_creation_input_tokens) - longCacheWrite,
+    longCacheWrite,
+    output: usage.output_tokens,
   });
-  return models.map(usageOf).reduce(addUsage, NO_USAGE);
+}
+
+function chargesByModel(byModel: unknown): Charge[] {
+  return Object.entries(asFields(byModel)).map(([model, value]) => {
+    const usage = asFields(value);
+    const counts = tokenCounts({
+      input: usage.inputTokens,
+      cacheRead: usage.cacheReadInputTokens,
+      cacheWrite: usage.cacheCreationInputTokens,
+      output: usage.outputTokens,
+    });
+    return { model, counts, costUsd: asAmount(usage.costUSD) || undefined };
+  });
+}
+
+function withoutNulls(value: unknown): Fields {
+  return Object.fromEntries(Object.entries(asFields(value)).filter(([, field]) => field !== null));
 }

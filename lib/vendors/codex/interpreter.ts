@@ -1,47 +1,53 @@
-import type { Usage } from "../../journal/usage";
-import { conversationEvent, deniedEvent, failedEvent, textEvent, toolEvent } from "../events";
-import { kindOfError, RetryStreak } from "../failures";
+import { callEvent, conversationEvent, deniedEvent, failedEvent, textEvent, toolEvent } from "../events";
+import { failureOf, RetryStreak } from "../failures";
 import type { AgentEvent, Interpreter, StreamReader } from "../interpreter";
 import { asFields, asList, asText, type Fields, jsonLines } from "../json-lines";
 import { contentText } from "../messages";
-import { rollout, usageEvent } from "./usage";
+import { foreseeCodexModel } from "./model";
+import { countsOf, rollouts } from "./usage";
 
+const CALLS: unknown[] = ["command_execution", "mcp_tool_call", "collab_tool_call", "web_search"];
 const MCP_REFUSAL = /^MCP tool call .*approval/;
 
 export const codexInterpreter: Interpreter = {
-  reports: { tokens: true, cost: false },
   createReader,
-  transcript: rollout,
+  transcripts: rollouts,
+  foreseeModel: foreseeCodexModel,
 };
 
-function createReader(earlier: Usage): StreamReader {
+function createReader(): StreamReader {
   const retries = new RetryStreak();
 
-  return jsonLines((event) => {
+  return jsonLines((event): AgentEvent[] => {
     switch (event.type) {
       case "thread.started":
         return conversationEvent(event.thread_id);
       case "item.started":
         retries.answered();
-        return startedEvents(asFields(event.item));
+        return [...startedEvents(asFields(event.item)), ...runningEvent(asFields(event.item), true)];
       case "item.completed":
         retries.answered();
-        return completedEvents(asFields(event.item));
+        return [...runningEvent(asFields(event.item), false), ...completedEvents(asFields(event.item))];
       case "error": {
         // Retries and warnings too: only `turn.failed` is final.
         const message = asText(event.message);
-        return message ? retries.retried(kindOfError(message), message) : [];
+        return message ? retries.retried(failureOf(message)) : [];
       }
       case "turn.completed":
-        return [usageEvent(event.usage, earlier), { type: "end" }];
-      case "turn.failed": {
-        const message = asText(asFields(event.error).message);
-        return [failedEvent(kindOfError(message), message)];
-      }
+        return [
+          { type: "total", covers: "conversation", charges: [{ counts: countsOf(event.usage) }] },
+          { type: "end" },
+        ];
+      case "turn.failed":
+        return [failedEvent(failureOf(asText(asFields(event.error).message)))];
       default:
         return [];
     }
   });
+}
+
+function runningEvent(item: Fields, isRunning: boolean): AgentEvent[] {
+  return CALLS.includes(item.type) ? callEvent(item.id, isRunning) : [];
 }
 
 function startedEvents(item: Fields): AgentEvent[] {

@@ -1,38 +1,108 @@
-// Codex prints its usage only when a turn ends, but records it after each reply in a "rollout" file.
-import { homedir } from "node:os";
+// Codex prints its usage only when a turn ends, and leaves out subagents. Each thread records every reply in a
+// "rollout" file of its own.
 import { join } from "node:path";
-import { type Usage, usageBeyond } from "../../journal/usage";
-import type { AgentEvent, Transcript } from "../interpreter";
-import { asAmount, asFields, jsonLines } from "../json-lines";
-import { findFile } from "../transcripts";
+import type { Variables } from "../../process/environment";
+import { readHead } from "../../session/logs";
+import { countsWithinInput, sumOfCounts, type TokenCounts } from "../charges";
+import { modelEvent, replyEvent, windowsEvent } from "../events";
+import type { AgentEvent, RunFacts, StreamReader, Transcripts } from "../interpreter";
+import { asAmount, asFields, asText, type Fields, jsonLines } from "../json-lines";
+import { homeOf, isOlder, pathsIn } from "../transcripts";
 
 const DAY_MS = 86_400_000;
+const ID_LENGTH = 36;
+/** The ids come first in a rollout's first record, ahead of the long instructions. */
+const HEAD_BYTES = 4096;
+const RELATIVES = /"(?:session_id|parent_thread_id)": ?"([\w-]+)"/g;
 
-/** Codex counts from the start of the thread, and its input includes what was cached. */
-export function usageEvent(threadUsage: unknown, earlier: Usage): AgentEvent {
-  const usage = asFields(threadUsage);
-  const uncached = asAmount(asAmount(usage.input_tokens) - asAmount(usage.cached_input_tokens));
-  return {
-    type: "usage",
-    usage: usageBeyond({ tokens: uncached + asAmount(usage.output_tokens), costUsd: 0 }, earlier),
+export const rollouts: Transcripts = { search, createReader };
+
+export function codexHome(env: Variables): string {
+  return env.CODEX_HOME || join(homeOf(env), ".codex");
+}
+
+export function countsOf(value: unknown): TokenCounts {
+  const usage = asFields(value);
+  return countsWithinInput({
+    input: usage.input_tokens,
+    cacheRead: usage.cached_input_tokens,
+    cacheWrite: usage.cache_write_input_tokens,
+    output: usage.output_tokens,
+  });
+}
+
+function search({ conversation, env }: RunFacts): () => string[] {
+  const sessions = join(codexHome(env), "sessions");
+  const family = new Map<string, string | undefined>([[conversation, undefined]]);
+  const strangers = new Set<string>();
+  const began = timeOf(conversation);
+  return () => {
+    for (const path of daysAround(began, Date.now()).flatMap((day) => pathsIn(join(sessions, day)).sort())) {
+      const thread = path.slice(-ID_LENGTH - ".jsonl".length, -".jsonl".length);
+      if (thread === conversation) family.set(thread, path);
+      if (family.has(thread) || strangers.has(path) || !(timeOf(thread) >= began)) continue;
+      const head = readStart(path);
+      if ([...head.matchAll(RELATIVES)].some(([, id = ""]) => family.has(id))) family.set(thread, path);
+      else if (head.length >= HEAD_BYTES || head.includes("\n")) strangers.add(path);
+    }
+    return [...family.values()].filter((path) => path !== undefined);
   };
 }
 
-export const rollout: Transcript = {
-  find(thread, env) {
-    const sessions = join(env.CODEX_HOME || join(env.HOME || homedir(), ".codex"), "sessions");
-    const folders = daysAround(thread).map((day) => join(sessions, day));
-    return findFile(folders, `-${thread}.jsonl`);
-  },
-  createReader: (earlier) =>
-    jsonLines((record) =>
-      record.type === "token_usage_record" ? [usageEvent(asFields(record.payload).thread_token_usage, earlier)] : [],
-    ),
-};
+function createReader(path: string, { since }: RunFacts): StreamReader {
+  let model: string | undefined;
+  let hasUsageRecords = false;
+  let lastTotal = 0;
 
-/** A thread's id is a UUIDv7, which starts with its time. The folder is named for that day in Codex's time zone. */
-function daysAround(thread: string): string[] {
-  const started = Number.parseInt(thread.replace("-", "").slice(0, 12), 16);
-  if (Number.isNaN(started)) return [];
-  return [0, -DAY_MS, DAY_MS].map((shift) => new Date(started + shift).toISOString().slice(0, 10).replaceAll("-", "/"));
+  /** Older versions write only these, and may repeat one. */
+  function readTokenCount(info: Fields): AgentEvent[] {
+    const total = sumOfCounts(countsOf(info.total_token_usage));
+    if (hasUsageRecords || total === 0 || total === lastTotal) return [];
+    lastTotal = total;
+    return replyEvent(`${path}:${total}`, { model, counts: countsOf(info.last_token_usage) });
+  }
+
+  function read(type: unknown, payload: Fields): AgentEvent[] {
+    if (type === "turn_context") {
+      model = asText(payload.model) || model;
+      return modelEvent(model);
+    }
+    if (type === "token_usage_record") {
+      hasUsageRecords = true;
+      const id = asText(payload.response_id) || `${path}:${++lastTotal}`;
+      return replyEvent(id, { model: asText(payload.model) || model, counts: countsOf(payload.usage) });
+    }
+    if (payload.type !== "token_count") return [];
+    return [...readTokenCount(asFields(payload.info)), ...readWindows(asFields(payload.rate_limits))];
+  }
+
+  return jsonLines((record): AgentEvent[] => {
+    const events = read(record.type, asFields(record.payload));
+    return isOlder(record, since) ? [] : events;
+  });
+}
+
+function readWindows({ primary, secondary }: Fields): AgentEvent[] {
+  const resetOf = ({ resets_at, resets_in_seconds: delay }: Fields): unknown =>
+    resets_at ?? Date.now() / 1000 + asAmount(delay);
+  return windowsEvent([primary, secondary].map(asFields).map((window) => [window.used_percent, resetOf(window)]));
+}
+
+function readStart(path: string): string {
+  try {
+    return readHead(path, HEAD_BYTES);
+  } catch {
+    return "";
+  }
+}
+
+/** A thread's id is a UUIDv7, which starts with its time. */
+function timeOf(thread: string): number {
+  return Number.parseInt(thread.replace("-", "").slice(0, 12), 16);
+}
+
+/** A folder is named for a day in Codex's time zone. */
+function daysAround(...times: number[]): string[] {
+  const instants = times.filter(Number.isFinite).flatMap((time) => [time - DAY_MS, time, time + DAY_MS]);
+  return [...new Set(instants.map((time) => new Date(time).toISOString().slice(0, 10).replaceAll("-", "/")))];
 }

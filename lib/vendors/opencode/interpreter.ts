@@ -1,20 +1,23 @@
-import { addUsage, NO_USAGE, type Usage } from "../../journal/usage";
 import { conversationEvent, deniedEvent, failedEvent, textEvent, toolEvent } from "../events";
-import { kindOfStatus } from "../failures";
+import { failureOf } from "../failures";
 import type { AgentEvent, Interpreter, StreamReader } from "../interpreter";
-import { asAmount, asFields, asText, type Fields, jsonLines } from "../json-lines";
+import { asFields, asText, type Fields, jsonLines } from "../json-lines";
+import { opencodeTap } from "./tap";
+import { foreseeOpencodeModel, stepEvents } from "./usage";
 
 const UNAVAILABLE = /^Model tried to call unavailable tool/;
 const REFUSAL = /^The user (?:rejected permission|has specified a rule)/;
 
 export const opencodeInterpreter: Interpreter = {
-  reports: { tokens: true, cost: true },
   createReader,
+  tap: opencodeTap,
+  endsByExiting: true,
+  foreseeModel: foreseeOpencodeModel,
+  uncountedOnStop: "the last reply, if its tool was still running: opencode reports a reply only after its tools",
 };
 
-/** opencode prints no closing event: a run that succeeds just exits. */
 function createReader(): StreamReader {
-  let usage = NO_USAGE;
+  let steps = 0;
   let named = false;
 
   function readEvent(event: Fields): AgentEvent[] {
@@ -24,9 +27,10 @@ function createReader(): StreamReader {
         return [...textEvent("text", part.text), ...textEvent("answer", part.text)];
       case "tool_use":
         return toolEvents(part);
+      case "step_start":
+        return [{ type: "turn" }];
       case "step_finish":
-        usage = addUsage(usage, stepUsage(part));
-        return [{ type: "usage", usage }];
+        return [...stepEvents(part, String(++steps)), ...endEvents(asText(part.reason))];
       case "error":
         return [errorEvent(asFields(event.error))];
       default:
@@ -34,7 +38,7 @@ function createReader(): StreamReader {
     }
   }
 
-  return jsonLines((event) => {
+  return jsonLines((event): AgentEvent[] => {
     const conversation = named ? [] : conversationEvent(event.sessionID);
     named ||= conversation.length > 0;
     return [...conversation, ...readEvent(event)];
@@ -51,16 +55,20 @@ function toolEvents(part: Fields): AgentEvent[] {
   return denied ? [...events, deniedEvent(name)] : events;
 }
 
-function stepUsage(part: Fields): Usage {
-  const { input, output, reasoning, cache } = asFields(part.tokens);
-  const tokens = asAmount(input) + asAmount(asFields(cache).write) + asAmount(output) + asAmount(reasoning);
-  return { tokens, costUsd: asAmount(part.cost) };
+/** opencode prints no closing event, but each step says why its reply ended. */
+function endEvents(reason: string): AgentEvent[] {
+  if (reason === "stop") return [{ type: "end" }];
+  if (reason === "tool-calls") return [];
+  const kind = reason === "content-filter" ? "refusal" : "other";
+  return [failedEvent({ kind, message: `its turn was cut short (${reason || "no reason given"})` })];
 }
 
 function errorEvent(error: Fields): AgentEvent {
   const data = asFields(error.data);
   // opencode compacts the conversation and goes on.
   if (error.name === "ContextOverflowError") return { type: "notice", text: asText(data.message) || error.name };
-  const kind = error.name === "ProviderAuthError" ? "auth" : kindOfStatus(data.statusCode);
-  return failedEvent(kind, asText(data.message) || error.name);
+  const message = asText(data.message) || asText(error.name);
+  return failedEvent(
+    error.name === "ProviderAuthError" ? { kind: "auth", message } : failureOf(message, data.statusCode),
+  );
 }
