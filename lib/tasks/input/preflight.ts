@@ -31,12 +31,12 @@ export class Preflight {
 
   async findFaultInCheckout({ workspace }: TaskSpec): Promise<string | undefined> {
     if (!this.#isNew("workspace", workspace)) return undefined;
-    const { findCheckout, hasUncommittedChanges } = await import("../git/git");
-    const checkout = await findCheckout(workspace);
-    if (!checkout) return `a worktree needs git, and a repository with a commit; ${workspace} is not in one`;
-    if (this.#isNew("repository", checkout.repository) && (await hasUncommittedChanges(checkout.repository))) {
-      this.notices.push(`worktrees start from HEAD, so the uncommitted changes in ${checkout.repository} are left out`);
-    }
+    const { noticeOfUncommitted, surveyWorkspace } = await import("../git/preflight");
+    const survey = await surveyWorkspace(this.site.variables, workspace);
+    if ("fault" in survey) return survey.fault;
+    if (!this.#isNew("repository", survey.repository)) return undefined;
+    const notice = await noticeOfUncommitted(this.site.variables, survey.repository);
+    if (notice) this.notices.push(notice);
     return undefined;
   }
 
