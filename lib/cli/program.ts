@@ -19,6 +19,7 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   "agent finish": () => import("./commands/finish"),
   "agent status": () => import("./commands/status"),
   "agent logs": () => import("./commands/logs"),
+  "agent diff": () => import("./commands/diff"),
   "agent report": () => import("./commands/report"),
   "agent wait": () => import("./commands/wait"),
   "agent tell": () => import("./commands/tell"),

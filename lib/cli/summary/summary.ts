@@ -11,7 +11,7 @@ import { describeUsage } from "./agent";
 import { describeLanding } from "./landing";
 import { describeMessages } from "./messages";
 import { describeNested } from "./nested";
-import { describeWorktree } from "./worktree";
+import { describeWorktree, offerWork } from "./worktree";
 
 const ANSWER_PREVIEW_BYTES = 200;
 
@@ -24,6 +24,7 @@ export function summaryLines(view: SessionView, status: SessionStatus): string[]
     ...describeNested(status, (nested) => taskLines(nested, view.now)),
     ...describeSurvivors(status),
     `Logs: ${join(status.folder, LOGS)}`,
+    ...offerWork(view, status),
     ...wayForward(view, status),
   ];
 }

@@ -9,7 +9,8 @@ import { LOGS } from "../../journal/store/locations";
 import type { Check, TaskSpec } from "../../journal/task-spec";
 import type { Session } from "../../session/session";
 import { SessionView } from "../../session/view";
-import { fingerprint } from "../git/fingerprint";
+import { fingerprintOf } from "../git/fingerprint";
+import { plainGit } from "../git/plain-git";
 import { admitOrRefuse, Refusal, refuseOtherSpelling, whyBusy } from "../run/assignment";
 import { type CheckExecution, runCheck } from "../run/checks";
 import type { Verdict } from "../run/verdict";
@@ -77,7 +78,7 @@ export async function verifyRun(session: Session, task: TaskRecord, checks: Chec
   scope.dispose();
   // Afterwards, because checks write files too.
   const results = runs.map(({ record }) => record);
-  const current = scope.stop ? "" : await fingerprint(spec.workspace);
+  const current = scope.stop ? "" : await fingerprintOf(plainGit(session.site.variables, spec.workspace));
   session.ledger.record({ type: "checked", task: spec.id, results, fingerprint: current });
   return runs;
 }
@@ -85,7 +86,8 @@ export async function verifyRun(session: Session, task: TaskRecord, checks: Chec
 export async function finishRun(session: Session, runId: string, claim: Claim): Promise<Verdict> {
   const { workspace } = findRun(session, runId).spec;
   // A claim in the workspace may have been written before the checks, or after them.
-  const now = await Promise.all([fingerprint(workspace), fingerprint(workspace, claim.path)]);
+  const git = plainGit(session.site.variables, workspace);
+  const now = await Promise.all([fingerprintOf(git), fingerprintOf(git, { except: claim.path })]);
   let verdict!: Verdict;
   await admitOrRefuse(session, () => {
     const task = findRun(session, runId);

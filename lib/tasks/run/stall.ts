@@ -18,11 +18,10 @@ export class StallWatch {
   }
 
   /** Runs the agent. Only its own changes count, because checks write files too. */
-  async around({ cwd, scope }: Attempt, work: () => Promise<Verdict>): Promise<Verdict> {
+  async around({ session, cwd, scope }: Attempt, work: () => Promise<Verdict>): Promise<Verdict> {
     if (!this.#isWatching) return work();
-    const { fingerprint } = await import("../git/fingerprint");
-    const look = async (): Promise<string | undefined> =>
-      scope.stop ? undefined : fingerprint(cwd).catch(() => undefined);
+    const { glance } = await import("../git/fingerprint");
+    const look = (): Promise<string | undefined> => glance(session.site.variables, cwd, scope);
     const before = await look();
     const verdict = await work();
     this.#changedNothing = before !== undefined && before === (await look());
