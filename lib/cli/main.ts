@@ -1,8 +1,10 @@
+import { parse } from "node:path";
 import { CommanderError } from "commander";
 import { EXIT, errorCode, errorMessage, exitCodeOfError, OmaError } from "../errors";
 import { shield } from "./dashed-text";
 import { drained, lostOutput, say } from "./output";
 import { createProgram } from "./program";
+import { exit } from "./signals";
 
 async function main(words: string[]): Promise<void> {
   try {
@@ -18,7 +20,7 @@ async function main(words: string[]): Promise<void> {
     process.exitCode ||= EXIT.error;
     await drained();
   }
-  process.exit();
+  exit();
 }
 
 function report(error: unknown): number {
@@ -28,4 +30,5 @@ function report(error: unknown): number {
   return exitCodeOfError(error);
 }
 
-void main(process.argv.slice(2));
+const [, script = "", ...words] = process.argv;
+void main(parse(script).name === "timeout" ? ["timeout", ...words] : words);

@@ -1,6 +1,10 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { exitCodeOfError, OmaError } from "../errors";
 import { exitCodeOf, type Stop } from "../journal/stops";
+import { LOGS } from "../journal/store/folders";
 import { resolveCommand } from "../process/program";
-import { readTail } from "../session/logs";
+import { createLogFile, readTail } from "../session/logs";
 import type { OpenRequest } from "../session/open";
 import type { Session } from "../session/session";
 import type { TaskOptions } from "../tasks/input/draft";
@@ -21,6 +25,8 @@ export interface RunRequest extends OpenRequest {
 }
 
 export interface Connection extends Wiring {
+  /** Stdin is a pipe or a file, which a first attempt would leave empty for the next. */
+  hasInputToUseUp?: boolean;
   /** Returns the stop that cut the output short, if one did. */
   finish?(): Promise<Stop | undefined>;
 }
@@ -38,11 +44,16 @@ const CHECK_OUTPUT_BYTES = 16 * 1024;
 export async function runCommand(request: RunRequest, observer: Observer): Promise<RunOutcome> {
   const { site, argv, options } = request;
   const spec = baseSpec("run", { ...options, run: argv }, site.cwd, site.config);
-  resolveCommand(argv, site.cwd, site.variables);
+  requireProgram(request);
   return supervise({ ...request, disposable: true }, observer, async (session) => {
     const job = await assignJob(session, { specs: [spec], settings: {}, defaultIds: [spec.id] });
     const wiring = await request.connect(session);
-    const verdicts = await runJob(session, job, { wiring });
+    const mayRetry = Boolean(spec.retries || spec.untilPass);
+    const replay =
+      mayRetry && wiring.hasInputToUseUp ? join(session.folder, LOGS, `${session.ownerId}.stdin`) : undefined;
+    if (replay) createLogFile(replay);
+    const verdicts = await runJob(session, job, { wiring: { ...wiring, replay } });
+    if (replay) rmSync(replay, { force: true });
     const cutShortBy = await wiring.finish?.();
     const [verdict] = verdicts.values();
     const checkLog = verdict?.outcome !== "completed" && verdict?.cause === "check" ? verdict.log : undefined;
@@ -53,4 +64,16 @@ export async function runCommand(request: RunRequest, observer: Observer): Promi
       exitCode: cutShortBy ? exitCodeOf(cutShortBy) : exitCodeOfJob(session, verdicts, "task"),
     };
   });
+}
+
+/** Fails before a session is opened. */
+function requireProgram({ site, argv, command }: RunRequest): void {
+  try {
+    resolveCommand(argv, site.cwd, site.variables);
+  } catch (error) {
+    const [first = ""] = argv;
+    if (command !== "run" || !/^[\d.]+[smhd]?$/.test(first)) throw error;
+    const advice = `use "oma timeout ${first} COMMAND", or "oma run --timeout ${first} COMMAND"`;
+    throw new OmaError(`${first}: command not found; for a time limit, ${advice}`, exitCodeOfError(error));
+  }
 }

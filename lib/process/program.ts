@@ -18,7 +18,10 @@ export function resolveCommand(command: Command, cwd: string, variables: Variabl
   const argv = typeof command === "string" ? ["/bin/sh", "-c", command] : [...command];
   if (argv.some((word) => word.includes("\0"))) throw new OmaError("a command cannot hold a NUL character");
   if (IS_WINDOWS) return resolveOnWindows(command, { cwd, variables, files: DISK });
-  return { program: findProgram(argv[0] ?? "", cwd, variables), argv };
+  const [name = ""] = argv;
+  const found = findProgram(name, cwd, variables);
+  // A path stays as it was written, because a script sees it as $0.
+  return { program: name.includes("/") ? name : found, argv };
 }
 
 export function findProgram(name: string, cwd: string, variables: Variables): string {
@@ -30,7 +33,7 @@ export function findProgram(name: string, cwd: string, variables: Variables): st
     const path = resolve(cwd, folder, name);
     const kind = classify(path);
     if (kind === "program") return path;
-    if (kind === "file" || (kind === "folder" && isPath)) unusable ??= path;
+    if (kind === "file" || (kind === "folder" && (isPath || name === "." || name === ".."))) unusable ??= path;
   }
   if (unusable) throw new OmaError(`${unusable}: not an executable file`, EXIT.cannotExecute);
   throw new OmaError(`${name}: command not found`, EXIT.notFound);

@@ -30,6 +30,8 @@ export interface Ending {
 export class Tree implements Stoppable {
   /** Opens when the command itself is over, whatever it left behind. */
   readonly exit = new Latch();
+  /** Opens when the keeper has asked the tree to end. */
+  readonly stopping = new Latch();
   /** Opens when the tree is empty, or the keeper is gone. */
   readonly emptiedOrLost = new Latch();
   /** Opens when all output is in the logs, or the keeper is gone. */
@@ -41,8 +43,8 @@ export class Tree implements Stoppable {
   readonly #trace: Trace;
   readonly #traced: TracedTree;
   readonly #listener: TreeListener;
+  readonly #started = new Latch();
   #leftSpared = false;
-  #keeperSentTerm = false;
   #termIsOwed = false;
 
   constructor(keeper: Keeper, launch: Launch, listener: TreeListener) {
@@ -56,7 +58,7 @@ export class Tree implements Stoppable {
   }
 
   get hasStarted(): boolean {
-    return this.#trace.leader !== undefined;
+    return this.#started.isOpen;
   }
 
   get #hasLostKeeper(): boolean {
@@ -82,7 +84,7 @@ export class Tree implements Stoppable {
 
   /** Passes a signal on, which is no stop. */
   signal({ number, to }: TreeSignal): void {
-    this.#keeper.send(encodeRequest(["signal", number, to]));
+    void this.#started.opened.then(() => this.#keeper.send(encodeRequest(["signal", number, to])));
   }
 
   /** Makes a stop begin with this signal in place of TERM. */
@@ -115,7 +117,7 @@ export class Tree implements Stoppable {
 
   async emptyWithin(ms: number): Promise<boolean> {
     if (this.#hasLostKeeper) {
-      if (this.#termIsOwed && !this.#keeperSentTerm) this.#traced.terminate();
+      if (this.#termIsOwed && !this.stopping.isOpen) this.#traced.terminate();
       this.#termIsOwed = false;
       return this.#traced.emptyWithin(ms);
     }
@@ -132,10 +134,11 @@ export class Tree implements Stoppable {
     switch (report?.type) {
       case "started":
         this.#trace.leader = report.leader;
+        this.#started.open();
         this.#listener.onStart(report.leader);
         break;
       case "stopping":
-        this.#keeperSentTerm = true;
+        this.stopping.open();
         break;
       case "exited":
         this.#end({ exitCode: report.exitCode, signal: report.signal });
@@ -169,7 +172,7 @@ export class Tree implements Stoppable {
   }
 
   #end(ending: Omit<Ending, "wasStopped">): void {
-    this.ending ??= { ...ending, wasStopped: this.#keeperSentTerm };
+    this.ending ??= { ...ending, wasStopped: this.stopping.isOpen };
     this.exit.open();
   }
 }

@@ -39,7 +39,7 @@ export interface StepHooks {
   catchUp?(): Promise<void>;
 }
 
-export type RunningTree = Pick<Tree, "load" | "signal" | "stopWith" | "ending">;
+export type RunningTree = Pick<Tree, "load" | "signal" | "stopWith" | "stopping" | "ending">;
 
 export interface StepResult {
   /** False if it was refused, or could not be run. */

@@ -23,7 +23,7 @@ namespace oma {
 namespace {
 
 void (*nodes_interrupt_handler)(int) = nullptr;
-std::atomic<bool> last_interrupt_was_kernels = false;
+[[maybe_unused]] std::atomic<bool> last_interrupt_was_kernels = false;
 
 void note_interrupt(int number, [[maybe_unused]] siginfo_t* info, void* /*context*/) {
 #ifdef SI_KERNEL

@@ -42,23 +42,30 @@ describe.runIf(hasNamespaces)("out of descriptors", () => {
     expect((await isolated(new Sandbox(), script)).lines).toEqual(["gone"]);
   });
 
-  test("tasks that cannot start fail with the cause, and the others are seen to their end", async () => {
+  test.each([48, 80])("tasks that %i descriptors cannot serve at once wait their turn", async (limit) => {
     const box = new Sandbox();
-    const tasks = Array.from({ length: 60 }, () => ({ run: ["sleep", "600"] }));
-    box.write("tasks.yaml", { concurrency: 60, tasks });
+    const tasks = Array.from({ length: 40 }, (_, index) => ({ run: `sleep 0.03; echo ${index} >>ran` }));
+    box.write("tasks.yaml", { concurrency: 40, tasks });
+
+    const { code, stderr } = await box.sh(`prlimit --nofile=${limit} oma agent parallel tasks.yaml`);
+
+    expect(code, stderr).toBe(0);
+    expect(new Set(box.read("ran").trim().split("\n")).size).toBe(40);
+  });
+
+  test("a stop reaches the tasks that wait for descriptors, and none of them starts", async () => {
+    const box = new Sandbox();
+    box.write("tasks.yaml", { concurrency: 40, tasks: Array.from({ length: 40 }, () => ({ run: ["sleep", "600"] })) });
 
     const { lines, stderr } = await isolated(
       box,
-      `prlimit --nofile=48 oma agent parallel tasks.yaml --session-id s 2>log & oma=$!
-      await 'grep -q failed log && [ $(sleepers) != 0 ]'
-      kill $oma; wait $oma; echo $? $(sleepers)`,
+      `prlimit --nofile=40 oma agent parallel tasks.yaml --session-id s >log 2>&1 & oma=$!
+      await '[ $(sleepers) != 0 ]'; kill $oma; wait $oma; echo $? $(sleepers)`,
     );
 
     expect(lines, stderr).toEqual(["143 0"]);
-    const { tasks: results, survivors } = await box.status("s");
-    expect(new Set(results.map(({ state }) => state))).toEqual(new Set(["failed", "interrupted"]));
-    expect(results.at(-1).reason).toMatch(/too many open files/i);
-    expect(survivors).toEqual([]);
+    expect(new Set((await box.status("s")).tasks.map(({ state }) => state))).toEqual(new Set(["interrupted"]));
+    expect(box.journal("s").filter(({ type }) => type === "start")).toHaveLength(1);
   });
 });
 

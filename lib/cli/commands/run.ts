@@ -1,12 +1,11 @@
+import { fstatSync } from "node:fs";
 import type { Command } from "commander";
 import { type Connection, runCommand } from "../../operations/run";
-import type { Sharing } from "../../process/keeper";
-import { foregroundSharing } from "../../process/terminal";
+import { exactArguments } from "../../process/raw-text";
 import type { Session } from "../../session/session";
-import type { Verdict } from "../../tasks/run/verdict";
-import { configuredSiteOf, onRun, openRequest } from "../command";
-import { describeIncident, ownTaskOf } from "../event-lines";
-import { cliObserver } from "../observer";
+import type { RunningTree } from "../../session/step";
+import { onRun, openRequest } from "../command";
+import { enterForeground, explain, foregroundObserver } from "../foreground";
 import {
   type AttemptFlags,
   addAttemptOptions,
@@ -16,11 +15,13 @@ import {
   type BudgetFlags,
   taskOptionsOf,
 } from "../options";
-import { printLines, STDERR, say } from "../output";
+
+/** These mean something of their own to many programs, so they are no request to stop. */
+const PASSED_ON = ["SIGUSR1", "SIGUSR2", "SIGALRM"];
 
 export function define(command: Command): void {
   command
-    .description("run any command under the budget, in place of `timeout`")
+    .description("run any command under the budget, with checks and retries")
     .argument("<command...>")
     .passThroughOptions();
   addProjectOption(addAttemptOptions(addSessionOption(addBudgetOptions(command))));
@@ -31,33 +32,33 @@ export function define(command: Command): void {
   onRun(command, examples, run);
 }
 
-async function run(flags: BudgetFlags & AttemptFlags, argv: string[]): Promise<number> {
-  const sharing = unlessEmpty(foregroundSharing());
+async function run(flags: BudgetFlags & AttemptFlags, words: string[]): Promise<number> {
+  const { site, sharing } = await enterForeground(flags);
   const options = taskOptionsOf(flags);
+  let tree: RunningTree | undefined;
   const connect = async (session: Session): Promise<Connection> => {
-    reportIncidents(session);
     const relay = options.idle_timeout_seconds ? new (await import("../relay")).Relay(session) : undefined;
-    return { sharing, stdio: relay?.stdio ?? (() => ({})), finish: relay && (() => relay.finish()) };
+    return {
+      sharing,
+      stdio: () => ({}),
+      ...relay?.connection,
+      hasInputToUseUp: hasInputToUseUp(),
+      onLaunch: (launched) => {
+        tree = launched;
+      },
+    };
   };
-  const request = openRequest("run", await configuredSiteOf(flags), flags);
-  const { exitCode, verdict, checkOutput } = await runCommand({ ...request, argv, options, connect }, cliObserver);
-  if (verdict) printLines(explain(verdict, checkOutput), STDERR);
-  return exitCode;
-}
-
-function unlessEmpty(sharing: Sharing): Sharing | undefined {
-  return sharing.terminal || sharing.descriptors.length > 0 ? sharing : undefined;
-}
-
-function reportIncidents(session: Session): void {
-  session.journal.listeners.add((event) => {
-    const incident = describeIncident(event);
-    if (incident && ownTaskOf(event, session)) say(incident);
+  const observer = foregroundObserver(({ name, number }) => {
+    if (PASSED_ON.includes(name) && !tree?.ending) tree?.signal({ number, to: "leader" });
+    return PASSED_ON.includes(name);
   });
+  const request = { ...openRequest("run", site, flags), argv: exactArguments(words), options, connect };
+  const outcome = await runCommand(request, observer);
+  explain(outcome);
+  return outcome.exitCode;
 }
 
-/** A command that fails by itself has had its own say. */
-function explain(verdict: Verdict, checkOutput: string): string[] {
-  if (verdict.outcome === "completed" || verdict.cause === "exit") return [];
-  return [...(checkOutput ? [checkOutput] : []), `oma: ${verdict.reason}`];
+/** The Windows keeper cannot give input a second time. */
+function hasInputToUseUp(): boolean {
+  return process.platform !== "win32" && !fstatSync(0).isCharacterDevice() && !fstatSync(0).isDirectory();
 }
