@@ -11,11 +11,15 @@ export type Release = () => Promise<void>;
 /** How long a helper may take to exit once its input has ended. */
 const EXIT_PATIENCE_MS = 500;
 
-/** Both helpers hold the request for as long as their command runs, and `cat` runs until oma's pipe to it closes. */
+const REASON = "Supervised work is running";
+
+/** Each helper holds the request for as long as its command runs, and `cat` runs until oma's pipe to it closes. */
 const HELPERS = {
-  darwin: ["/usr/bin/caffeinate", "-i", "/bin/cat"],
+  macos: ["/usr/bin/caffeinate", "-i", "/bin/cat"],
+  // GNOME has its own idle timer, which logind does not govern.
+  gnome: ["gnome-session-inhibit", "--app-id", "oma", "--reason", REASON, "--inhibit", "suspend", "cat"],
   // Not --what=sleep, which would also refuse a user who asks for sleep, and which needs a password over SSH.
-  linux: ["systemd-inhibit", "--what=idle", "--who=oma", "--why=Supervised work is running", "cat"],
+  logind: ["systemd-inhibit", "--what=idle", "--who=oma", `--why=${REASON}`, "cat"],
 } as const;
 
 export async function requestAwake(variables: Variables): Promise<Release> {
@@ -24,8 +28,13 @@ export async function requestAwake(variables: Variables): Promise<Release> {
   return async () => windowsAddon().keepAwake(false);
 }
 
+function chooseHelper({ XDG_CURRENT_DESKTOP: desktops = "" }: Variables): keyof typeof HELPERS {
+  if (process.platform === "darwin") return "macos";
+  return desktops.split(":").includes("GNOME") ? "gnome" : "logind";
+}
+
 async function startHelper(env: Variables): Promise<Release> {
-  const [program, ...args] = HELPERS[process.platform === "darwin" ? "darwin" : "linux"];
+  const [program, ...args] = HELPERS[chooseHelper(env)];
   // In a session of its own, the helper gets none of the terminal's signals and cannot ask for a password.
   const helper = spawn(program, args, { env, cwd: "/", detached: true, stdio: ["pipe", "ignore", "ignore"] });
   const { pid } = helper;

@@ -39,6 +39,16 @@ describe.runIf(process.platform === "linux")("keeping the machine awake", () => 
     expect([box.read("asked"), box.processes()]).toEqual(["--what=idle\n", []]);
   });
 
+  test("under GNOME, the desktop is asked", async () => {
+    const box = laptop();
+    box.program("gnome-session-inhibit", `shift 5; echo "$1" >"${box.path("asked")}"; shift; exec "$@"`);
+    const work = longWork({ ...box.env, XDG_CURRENT_DESKTOP: "ubuntu:GNOME" });
+    await box.until("asked");
+
+    await work.end();
+    expect([box.read("asked"), box.processes()]).toEqual(["suspend\n", []]);
+  });
+
   test("a helper that hangs is killed, with what it started", async () => {
     const box = laptop('sleep 600 & touch "$TEST_SANDBOX/project/asked"; wait');
     const work = longWork(box.env);
