@@ -20,13 +20,14 @@ interface Start extends Entry {
 }
 
 interface Evidence {
+  stage: Stage;
   commands: Launched[];
   ledger: Entry[];
   starts: Start[];
   journals: Journal[];
   /** The shared session's. */
   events: JournalEvent[];
-  /** What is deleted while no command has it open is gone, so nothing is promised across such a time. */
+  /** What is deleted is gone, so nothing is promised across such a time. */
   wasDeleted(from: number, to: number): boolean;
 }
 
@@ -35,6 +36,7 @@ const INVARIANTS: Record<string, (evidence: Evidence) => Iterable<string>> = {
   "a deadline moved later": laterDeadlines,
   "a finished task was lost": lostTasks,
   "a task ran twice": repeatedTasks,
+  "work was lost, or landed unchecked": faultsInRepository,
   "a journal is unreadable": unreadableJournals,
   "oma crashed": crashes,
 };
@@ -47,6 +49,7 @@ export function findViolations(stage: Stage, deletions: Deletion[]): string[] {
     return own.map((entry) => ({ ...entry, launched, joinedBy: Math.min(...own.map(({ at }) => at)) }));
   });
   const evidence: Evidence = {
+    stage,
     commands,
     ledger,
     starts,
@@ -69,14 +72,19 @@ function* startsAfterStop({ commands, starts, journals, wasDeleted }: Evidence):
       if (isBound && at > exit.at) yield `${name} started after the cancel ${id} had returned`;
     }
   }
-  // A journal that was written back is not in order.
-  for (const { path, events } of wasDeleted(0, Infinity) ? [] : journals) {
+  for (const { path, events } of journals) {
     const ran = new Set(ofType(events, "leader").map(({ tree }) => tree));
     let closesAt = Infinity;
     for (const event of events) {
       if (event.type === "stop") closesAt = -Infinity;
       if ("deadline" in event) closesAt = Math.min(closesAt, event.deadline?.time ?? Infinity);
-      if (event.type === "start" && ran.has(event.tree) && event.at > closesAt + FORK_SLACK_MS) {
+      // oma's own git may keep the work after a stop.
+      if (
+        event.type === "start" &&
+        event.step !== "git" &&
+        ran.has(event.tree) &&
+        event.at > closesAt + FORK_SLACK_MS
+      ) {
         yield `${path} admits ${event.tree} after it had closed`;
       }
     }
@@ -104,6 +112,7 @@ function* laterDeadlines({ starts, events, wasDeleted }: Evidence): Iterable<str
 
 function* lostTasks({ commands, ledger, events, wasDeleted }: Evidence): Iterable<string> {
   const done = new Map(ledger.filter(({ kind }) => kind === "done").map((entry) => [entry.name, entry]));
+  for (const [name, entry] of done) if (/@[^.]/.test(name)) done.set(name.replace(/@.*/, "@"), entry);
   const completed = completionsByName(events);
   for (const name of completed.keys()) {
     if (!done.has(name)) yield `${name} counts as completed, but never got to its end`;
@@ -128,6 +137,30 @@ function* repeatedTasks({ ledger, starts, events, wasDeleted }: Evidence): Itera
   for (const { name, at } of ledger.filter(({ kind }) => kind === "overlap")) {
     const firstAt = starts.find((start) => start.name === name)?.at ?? 0;
     if (!wasDeleted(firstAt, at)) yield `${name} started beside what was left of an earlier attempt`;
+  }
+}
+
+/** Judged by git itself, and by the list of trees that the landing's check wrote down. */
+function* faultsInRepository({ stage, events }: Evidence): Iterable<string> {
+  if (!stage.isRepository) return;
+  const checked = readFileSync(stage.path("checked"), "utf8").split("\n");
+  for (const tree of stage.git("log", "--walk-reflogs", "--format=%T", "main").slice(0, -1)) {
+    if (!checked.includes(tree)) yield `main was at the tree ${tree}, which passed no check`;
+  }
+  const specs = new Map(ofType(events, "tasks").flatMap(({ specs }) => specs.map((spec) => [spec.id, spec])));
+  const branches = new Map(ofType(events, "worktree").map(({ task, worktree }) => [task, worktree.branch]));
+  const lacksWork = (ref: string, task: string): boolean => {
+    const spec = specs.get(task);
+    return (
+      !spec || !stage.git("ls-tree", "--name-only", ref).some((file) => file.startsWith(`work-${workloadOf(spec)}`))
+    );
+  };
+  for (const { task, outcome } of ofType(events, "finish")) {
+    const branch = outcome === "completed" ? branches.get(task) : undefined;
+    if (branch && lacksWork(branch, task)) yield `${task} completed, but ${branch} lacks its work`;
+  }
+  for (const { task, status } of ofType(events, "landing")) {
+    if (status === "landed" && lacksWork("main", task)) yield `${task} counts as landed, but main lacks its work`;
   }
 }
 
@@ -164,20 +197,16 @@ function completionsByName(events: JournalEvent[]): Map<string, number> {
   const names = new Map<string, string>();
   const completions = new Map<string, number>();
   for (const event of events) {
-    if (event.type === "tasks") {
-      // By owner too, because two commands can pick one id while the journal is deleted.
-      for (const spec of event.specs)
-        names.set(spec.id, workloadOf(spec)).set(`${event.owner} ${spec.id}`, workloadOf(spec));
-    }
+    if (event.type === "tasks") for (const spec of event.specs) names.set(spec.id, workloadOf(spec));
     if (event.type !== "finish" || event.outcome !== "completed") continue;
-    const name = names.get(`${event.owner} ${event.task}`) ?? names.get(event.task) ?? event.task;
+    const name = names.get(event.task) ?? event.task;
     if (!completions.has(name)) completions.set(name, event.at);
   }
   return completions;
 }
 
-function workloadOf({ run, prompt }: TaskSpec): string {
-  return run?.[1] ?? prompt?.split(" ")[0] ?? "";
+function workloadOf({ id, run, prompt, subtaskOf }: TaskSpec): string {
+  return (run?.[1] ?? prompt?.split(" ")[0] ?? "") + (subtaskOf === undefined ? "" : id);
 }
 
 function ofType<Type extends JournalEvent["type"]>(events: JournalEvent[], type: Type): EventOf<Type>[] {

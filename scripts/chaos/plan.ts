@@ -2,7 +2,7 @@
 import fc from "fast-check";
 
 export interface Workload {
-  habit: "plain" | "failing" | "deaf" | "obliging" | "daemon" | "hidden" | "forking";
+  habit: "plain" | "failing" | "deaf" | "obliging" | "daemon" | "hidden" | "forking" | "limited" | "breaking";
   seconds: number;
   /** It runs under an oma of its own. */
   nested?: { session: "join" | "child"; timeoutSeconds: number };
@@ -16,7 +16,7 @@ export interface Budget {
 }
 
 export type Work = {
-  type: "run" | "unnamed-run" | "spawn" | "parallel" | "detached";
+  type: "run" | "unnamed-run" | "spawn" | "parallel" | "detached" | "landing" | "race";
   budget: Budget;
   workloads: Workload[];
   retries: number;
@@ -28,7 +28,7 @@ export type Role = "oma" | "keeper" | "agent";
 export type Action =
   | Work
   | { type: "resume"; budget: Budget; copies: number }
-  | { type: "cancel" | "cleanup" | "delete-state" | "reuse-pids" }
+  | { type: "cancel" | "cleanup" | "delete-state" | "reuse-pids" | "git-clean" | "land" }
   | { type: "cancel-task"; pick: number }
   | { type: "hold-lock"; seconds: number }
   | { type: "kill"; role: Role; pick: number }
@@ -48,6 +48,8 @@ export interface Plan {
   /** How the oma commands that are still running are ended, before the last cleanup. A crash takes the keepers too. */
   ending: "SIGKILL" | "SIGTERM" | "crash";
   hasHealthyNeighbour: boolean;
+  /** The project is a git repository, which landing and racing need. */
+  isRepository: boolean;
 }
 
 /**
@@ -75,29 +77,35 @@ const budget: fc.Arbitrary<Budget> = record({
   graceSeconds: constantFrom(0, 0.05, 0.3),
 });
 
-function work(mortal: Mortal): fc.Arbitrary<Work> {
-  const habits = ["plain", "failing", "deaf", "obliging", "daemon", "forking"] as const;
+function work(mortal: Mortal, isRepository: boolean): fc.Arbitrary<Work> {
+  const habits = ["plain", "failing", "deaf", "obliging", "daemon", "forking", "limited", "breaking"] as const;
   const workload = record({
     habit: constantFrom(...habits, ...(mortal === "both" ? [] : (["hidden"] as const))),
     seconds: constantFrom(0, 0.05, 0.2, 0.5, 600, 600),
     nested: sometimes(record({ session: constantFrom("join", "child"), timeoutSeconds: constantFrom(0.3, 900) }), 7),
   });
-  return constantFrom("run", "unnamed-run", "spawn", "parallel", "parallel", "detached").chain((type) => {
-    const [minLength, maxLength] = type === "parallel" || type === "detached" ? [2, 5] : [1, 1];
-    const workloads = fc.array(workload, { minLength, maxLength });
+  const types: Work["type"][] = ["run", "unnamed-run", "spawn", "parallel", "parallel", "detached"];
+  if (isRepository) types.push("landing", "landing", "landing", "landing", "race", "race");
+  return constantFrom(...types).chain((type) => {
+    const [minLength, maxLength] = type === "parallel" || type === "detached" || type === "landing" ? [2, 5] : [1, 1];
+    // Work that never ends would seldom let a round get as far as landing.
+    const brief = workload.map((one) => ({ ...one, seconds: Math.min(one.seconds, 0.05) }));
+    const workloads = fc.array(type === "landing" ? brief : workload, { minLength, maxLength });
     return record({ type: constant(type), budget, workloads, retries: nat(2) });
   });
 }
 
-function action(mortal: Mortal): fc.Arbitrary<Action> {
+function action(mortal: Mortal, isRepository: boolean): fc.Arbitrary<Action> {
   const killable: Role[] = mortal === "both" ? ["oma", "keeper"] : [mortal];
   const weighted: [number, fc.Arbitrary<Action>][] = [
-    [3, work(mortal)],
+    [3, work(mortal, isRepository)],
     [3, record({ type: constant("resume"), budget, copies: constantFrom(1, 1, 2) })],
     [2, record({ type: constant("cancel") })],
     [1, record({ type: constant("cleanup") })],
     [1, record({ type: constant("cancel-task"), pick })],
     [mortal === "both" ? 0 : 2, record({ type: constant("delete-state") })],
+    [isRepository ? 2 : 0, record({ type: constant("git-clean") })],
+    [isRepository ? 3 : 0, record({ type: constant("land") })],
     [1, record({ type: constant("reuse-pids") })],
     [1, record({ type: constant("hold-lock"), seconds: constantFrom(0.1, 0.5) })],
     [6, record({ type: constant("kill"), role: constantFrom<Role[]>(...killable, ...killable, "agent"), pick })],
@@ -121,11 +129,15 @@ function move(action: fc.Arbitrary<Action>): fc.Arbitrary<Move> {
 }
 
 export function planRound(seed: number): Plan {
-  const plan = constantFrom<Mortal[]>("oma", "keeper", "both").chain((mortal) =>
+  const plan = fc.tuple(constantFrom<Mortal[]>("oma", "keeper", "both"), fc.boolean()).chain(([mortal, isRepository]) =>
     record({
       seed: constant(seed),
+      isRepository: constant(isRepository),
       moves: fc
-        .tuple(move(work(mortal)), fc.array(move(action(mortal)), { minLength: 4, maxLength: 10 }))
+        .tuple(
+          move(work(mortal, isRepository)),
+          fc.array(move(action(mortal, isRepository)), { minLength: 4, maxLength: 10 }),
+        )
         .map(([first, rest]) => [first, ...rest]),
       ending: constantFrom(...ENDINGS[mortal]),
       hasHealthyNeighbour: constantFrom(true, false, false, false, false, false),

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BYSTANDER, Bystanders } from "./bystanders";
-import { launchResume, launchWork } from "./commands";
+import { launchLand, launchResume, launchWork } from "./commands";
 import { readJournal, readJournals, readLedger, TICK_MS } from "./evidence";
 import { type Deletion, findViolations } from "./invariants";
 import type { Action, Plan, Role } from "./plan";
@@ -13,6 +13,7 @@ import { type Launched, SESSION, Stage } from "./stage";
 const PATIENCE_MS = 60_000;
 const START_PATIENCE_MS = 5000;
 const MAX_REUSED_PIDS = 4;
+const COUNTED_RECORDS = ["landing", "won", "limit"];
 
 export interface Result {
   seed: number;
@@ -35,7 +36,7 @@ export class Round {
   #latest?: Launched;
 
   constructor(readonly plan: Plan) {
-    this.#stage = new Stage(plan.seed);
+    this.#stage = new Stage(plan.seed, plan.isRepository);
     this.#bystanders = new Bystanders(this.#stage.env);
   }
 
@@ -57,6 +58,9 @@ export class Round {
 
     this.#count("oma commands", commands.length);
     this.#count("workload starts", readLedger(this.#stage).filter(({ kind }) => kind === "start").length);
+    for (const { type } of readJournals(this.#stage).flatMap(({ events }) => events)) {
+      if (COUNTED_RECORDS.includes(type)) this.#count(`"${type}" records`);
+    }
     if (violations.length === 0) rmSync(folder, { recursive: true });
     else this.#note(JSON.stringify({ violations, commands, plan: this.plan }, null, 2));
     return { seed: this.plan.seed, folder, violations, counts: this.#counts };
@@ -92,6 +96,8 @@ export class Round {
       case "spawn":
       case "parallel":
       case "detached":
+      case "landing":
+      case "race":
         this.#latest = launchWork(stage, action);
         break;
       case "resume":
@@ -108,6 +114,13 @@ export class Round {
       }
       case "cleanup":
         stage.launch(["cleanup", "-y"]);
+        break;
+      case "land":
+        launchLand(stage);
+        break;
+      case "git-clean":
+        stage.git("clean", "-fdxq");
+        this.#count("git cleans");
         break;
       case "delete-state":
         this.#deleteState();
@@ -156,7 +169,7 @@ export class Round {
     try {
       rmSync(this.#stage.stateFolder, { recursive: true, force: true });
     } catch {
-      // Something wrote to it meanwhile, which `git clean` would shrug off too.
+      // Something wrote to it meanwhile, and the round goes on with what is left.
     }
     this.#deletions.push({ from, to: Date.now() });
     this.#count("deletions");

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { closeSync, mkdirSync, mkdtempSync, openSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -25,7 +25,10 @@ export class Stage {
   readonly env: NodeJS.ProcessEnv;
   readonly commands: Launched[] = [];
 
-  constructor(seed: number) {
+  constructor(
+    seed: number,
+    readonly isRepository: boolean,
+  ) {
     this.folder = mkdtempSync(join(tmpdir(), `oma-chaos-${seed}-`));
     for (const name of ["project/.agents", "bin", "locks", "home"]) mkdirSync(this.path(name), { recursive: true });
     for (const name of ["workload", "claude"]) symlinkSync(join(__dirname, "workload.sh"), this.path(`bin/${name}`));
@@ -39,10 +42,21 @@ export class Stage {
       CHAOS_NODE: process.execPath,
       CHAOS_OMA: OMA,
     };
+    writeFileSync(this.path("checked"), "");
+    if (!isRepository) return;
+    writeFileSync(this.path("home/.gitconfig"), "[user]\nname = chaos\nemail = chaos@localhost\n");
+    this.git("init", "--quiet", "--initial-branch=main");
+    this.git("commit", "--quiet", "--allow-empty", "--message=first");
+  }
+
+  /** The lines that git prints in the project; none if it fails. */
+  git(...words: string[]): string[] {
+    const { stdout } = spawnSync("git", words, { cwd: this.path("project"), env: this.env, encoding: "utf8" });
+    return stdout.split("\n").filter(Boolean);
   }
 
   get stateFolder(): string {
-    return this.path("project/.agents/state");
+    return this.path(this.isRepository ? "project/.git/oma" : "project/.agents/state");
   }
 
   get stores(): string[] {

@@ -7,6 +7,7 @@ if [ "${0##*/}" = claude ]; then
   set -- $prompt
 fi
 name=$1 habit=$2 seconds=$3 nesting=$4 timeout=$5
+case $name in *@) name=$name$OMA_TASK_ID ;; esac
 
 # Times are in the kernel's ticks since boot. A start is the moment of the fork, however late this script gets to run.
 read -r _ _ _ _ _ _ _ _ _ _ _ _ _ _ _ _ _ _ _ _ _ forked _ </proc/$$/stat
@@ -20,6 +21,13 @@ note start "$forked"
 exec 9>"$CHAOS_ROUND/locks/$name"
 flock --nonblock --conflict-exit-code 9 9
 [ $? = 9 ] && note overlap "$forked"
+
+# The first time, an agent meets a usage limit that resets within a second.
+if [ "$habit ${0##*/}" = "limited claude" ] && mkdir "$CHAOS_ROUND/locks/$name.limited"; then
+  echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":'$(($(date +%s) + 1))'}}'
+  echo '{"type":"result","subtype":"success","is_error":true,"api_error_status":429,"result":"limit reached"}'
+  exit 1
+fi
 
 if [ -n "$nesting" ]; then
   if [ "$nesting" = join ]; then set -- --session-id "$OMA_EXECUTION_ID"; else set --; fi
@@ -36,6 +44,12 @@ else
   sleep "$seconds" &
   wait $! || exit
   [ "$habit" = failing ] && exit 1
+fi
+
+# Only in a worktree is .git a file.
+if [ -f .git ]; then
+  : >"work-$name"
+  [ "$habit" = breaking ] && : >"broken-$name"
 fi
 
 read -r uptime _ </proc/uptime
