@@ -8,6 +8,7 @@ import { describeProcesses } from "./messages";
 export function describeIncident(event: JournalEvent): string | undefined {
   if (event.type === "backoff")
     return `${event.reason}; trying again${event.ms ? ` in ${formatDuration(event.ms)}` : ""}`;
+  if (event.type === "wait") return `waiting: ${event.reason}`;
   if (event.type === "remote-phase")
     return event.detail && `${event.phase === "queued" ? "queued: " : ""}${event.detail}`;
   if (event.type !== "end") return undefined;

@@ -44,6 +44,8 @@ export interface TaskStatus {
   startedAt: string | null;
   finishedAt: string | null;
   usage: Usage;
+  /** What `usage` is known to leave out. */
+  uncounted: string[];
   cpuSeconds: number;
   peakMemoryMb: number;
   /** Of the latest step. */
@@ -68,13 +70,14 @@ export function sessionStatus(
   taskIds = mainTasks(view.state).map(({ spec }) => spec.id),
 ): SessionStatus {
   const { state, folder } = view;
+  const isHeldByLimit = [...state.tasks.values()].some(({ finish }) => finish?.stop === "usage-limit");
   return {
     sessionId: basename(folder),
     folder,
     startedAt: instant(state.header?.at),
     deadline: instant(state.deadline?.time),
     deadlineSource: state.deadline?.source ?? null,
-    stopReason: view.closure?.reason ?? (state.capped ? "quota" : null),
+    stopReason: view.closure?.reason ?? (state.capped ? "quota" : isHeldByLimit ? "usage-limit" : null),
     running: view.liveOwners().length > 0,
     spawns: state.spawns,
     usage: state.usage,

@@ -69,6 +69,8 @@ function applyToSession(state: SessionState, event: JournalEvent): void {
       break;
     case "claim":
       for (const id of event.tasks) reopen(state.tasks.get(id), event.owner);
+      // The user may have bought more since, so a resume asks the vendors again.
+      if (event.tasks.length > 0) state.usageLimits.clear();
       break;
   }
 }

@@ -58,7 +58,10 @@ function isResumable(view: SessionView, task: TaskRecord): boolean {
 function needsFreshBudget({ closure, state, now }: SessionView, tasks: TaskRecord[]): boolean {
   const left = (state.deadline?.time ?? Infinity) - now;
   const isOutOfTime = (task: TaskRecord): boolean =>
-    hasRunOutOfTime(task, now) || task.finish?.stop === "reserve" || left <= (task.spec.reserveMs ?? 0);
+    hasRunOutOfTime(task, now) ||
+    task.finish?.stop === "reserve" ||
+    (task.finish?.stop === "usage-limit" && left < Infinity) ||
+    left <= (task.spec.reserveMs ?? 0);
   return closure !== undefined || state.capped !== undefined || tasks.some(isOutOfTime);
 }
 
@@ -68,8 +71,8 @@ function freshBudgetFlags({ folder, state }: SessionView): string[] {
   return ["--as", state.movedTo ?? nextRoundOf(folder), "--timeout-seconds", String(seconds), ...capFlags(state)];
 }
 
-/** A new session knows nothing of the caps that the old one was given on its command line. */
-function capFlags({ cap: { costUsd, tokens } }: SessionState): string[] {
+/** The new session would inherit these caps anyway, but the line shows what it may spend. */
+function capFlags({ givenCaps: { costUsd, tokens } }: SessionState): string[] {
   return [
     ...(costUsd === undefined ? [] : ["--max-cost", String(costUsd)]),
     ...(tokens === undefined ? [] : ["--max-tokens", String(tokens)]),

@@ -11,7 +11,7 @@ import { exitCodeOf } from "../journal/stops";
 import { createFolder, LOGS } from "../journal/store/locations";
 import { ownIdentity, thisHost } from "../process/identity";
 import { closure } from "./admission";
-import { capFacts, type GivenCaps } from "./caps";
+import { capFacts, type GivenCaps, nestedCapFacts } from "./caps";
 import { Clock } from "./clock";
 import { type GivenLimits, type Resolution, resolveDeadline } from "./deadline";
 import { Ancestors, type Inheritance, readInheritance } from "./lineage";
@@ -149,7 +149,7 @@ function recordEntry(opening: Opening, journal: Journal, presence: Presence): Re
   const facts: Fact[] = [];
   if (isNew) facts.push({ ...newHeader(journal.folder, site, at), deadline, parent: inheritance.parentFolder });
   else if (governs && deadline && deadline !== stored) facts.push({ type: "deadline", deadline });
-  if (governs) facts.push(...capFacts(state, site.config, request.caps));
+  facts.push(...(governs ? capFacts(state, site.config, request.caps) : nestedCapFacts(presence.id, request.caps)));
   const within = inheritance.markers?.split(",").at(-1);
   facts.push({ type: "join", owner: presence.id, process: ownIdentity(), host: thisHost(), command, within });
   journal.append(facts.map((fact) => ({ ...fact, at })));

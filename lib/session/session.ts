@@ -76,7 +76,7 @@ export class Session {
     this.journal = journal;
     this.trees = entry.trees;
     this.ledger = new Ledger(journal, entry.ancestors, clock);
-    this.quotas = new Quotas(this.ledger);
+    this.quotas = new Quotas(this.ledger, this.ownerId, this.trees.environment.variables.OMA_EXECUTION_OWNER);
     this.taskCancels = new TaskCancels(this.ledger, this.state);
     this.#stopPolling = onHeartbeat(() => this.#beat());
     this.scope = new Scope(clock, [{ time: () => this.#deadline, stop: TIMEOUT }]);

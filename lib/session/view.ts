@@ -74,6 +74,9 @@ export class SessionView {
 
   holdupOf(task: TaskRecord): Holdup | undefined {
     if (task.finish || !this.isAlive(task.owner)) return undefined;
+    const { wait, owner = "" } = task;
+    const joinedAt = this.state.owners.get(owner)?.join.at ?? 0;
+    if (wait && wait.at >= joinedAt && this.now < wait.until) return { state: "waiting", reason: wait.reason };
     const queueing = describeQueueing(task);
     return queueing === undefined ? undefined : { state: "queued", reason: queueing };
   }

@@ -128,7 +128,7 @@ function tallyLine({ counts, usage }: Scene, hidden: number): Phrase[] {
   const states = [...counts].sort(([a], [b]) => rank(a) - rank(b) || a.localeCompare(b));
   const phrases = states.map(([state, count]): Phrase => [`${count} ${state}`, TONES[groupOf(state)]]);
   if (usage.tokens > 0) phrases.push([`${compactCount(usage.tokens)} tokens`]);
-  if (usage.costUsd > 0) phrases.push([dollars(usage.costUsd)]);
+  if (usage.costUsd > 0) phrases.push([`${usage.estimatedUsd ? "~" : ""}${dollars(usage.costUsd)}`]);
   const separated = phrases.flatMap((phrase, index): Phrase[] => (index === 0 ? [phrase] : [[", ", "dim"], phrase]));
   return hidden > 0 ? [...separated, [` (${hidden} not shown)`, "dim"]] : separated;
 }

@@ -7,7 +7,7 @@ import { readHead, sizeOf, stderrLogOf } from "../../session/logs";
 import { isUnderWay, type SessionView } from "../../session/view";
 import { describeRemains, describeSurvivors } from "../messages";
 import { oneLine, plural, table } from "../plain-text";
-import { describeUsage } from "./agent";
+import { describeUncounted, describeUsage } from "./agent";
 import { describeLanding } from "./landing";
 import { describeMessages } from "./messages";
 import { describeNested } from "./nested";
@@ -58,6 +58,7 @@ function details(task: TaskStatus): string[] {
     reason && oneLine(reason),
     said && `answer: ${said}`,
     ...describeMessages(task.messages),
+    ...describeUncounted(task.uncounted),
     ...describeRemains(task),
     ...describeWorktree(task),
     ...describeLanding(task),

@@ -6,6 +6,7 @@ import { underLock } from "../../journal/lock";
 import type { SessionState, TaskRecord } from "../../journal/state";
 import type { JobSettings, TaskSpec } from "../../journal/task-spec";
 import { recordsOfClosing } from "../../session/admission";
+import { carriedCapFacts } from "../../session/caps";
 import type { Session } from "../../session/session";
 import { SessionView } from "../../session/view";
 import type { PlannedSite } from "../input/prepare";
@@ -23,7 +24,7 @@ export async function carryOver(oldFolder: string, session: Session, site: Plann
     if (session.state.tasks.size > 0 && old.state.movedTo !== session.id) {
       throw new OmaError(`session ${session.id} has tasks of its own; give --as a new id`);
     }
-    await admitOrRefuse(session, () => []);
+    await admitOrRefuse(session, () => carriedCapFacts(old.state, session.state));
     await underLock(old, () => old.append(recordsOfMove(old, session.id)));
     old.sync();
     site.plan.copyTo(session.id);

@@ -42,6 +42,9 @@ export async function admitOrRefuse(session: Session, facts: () => Fact[], agent
 export async function assignJob(session: Session, job: NewJob): Promise<Job> {
   const { settings } = job;
   let specs = job.specs;
+  if (session.quotas.lowest("costUsd") !== undefined && specs.some(({ vendors }) => vendors)) {
+    await (await import("../agent/pricing")).refuseUnpricedModels(session, specs);
+  }
   await admitOrRefuse(session, () => {
     if (session.state.tasks.size > 0) specs = withFreeIds(new SessionView(session.folder, session.state), job);
     return [{ type: "tasks", owner: session.ownerId, settings, specs }];

@@ -34,6 +34,8 @@ export type Cause =
   | "check"
   /** The agent ended its turn, but some of its calls were denied. */
   | "denied"
+  /** The agent did not get to the end of its work, although its vendor was serving. */
+  | "unfinished"
   /** A stop came before the step had started. */
   | "refused"
   /** A stop came while the step was running. */
