@@ -206,6 +206,10 @@ export interface Usage {
   /** Uncached input plus output. */
   tokens: number;
   costUsd: number;
+  /** Cache reads, which `tokens` leaves out. */
+  cachedTokens?: number;
+  /** The part of `costUsd` that comes from a price list, and not from the vendor. */
+  estimatedUsd?: number;
 }
 
 export type Step = "git" | "setup" | "agent" | "command" | "verify";
