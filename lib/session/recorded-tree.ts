@@ -40,32 +40,24 @@ export function remainsOf(state: SessionState, tree: TreeRecord, knownAt?: numbe
   return reach === "ended" ? [] : [{ ...(tree.leader ?? tree.start.keeper), command }];
 }
 
-/** As `stopRecordedTree`. The record has the command's exit code, and no `stop` if the command had ended by itself. */
+/** Stops a tree by identity. The record has the command's exit code, and no `stop` if the command had ended by itself. */
 export async function endRecordedTree(
   { folder, state }: { folder: string; state: SessionState },
   tree: TreeRecord,
   stop?: StopReason,
 ): Promise<Extract<JournalEvent, { type: "end" }>> {
-  const end = await stopRecordedTree(state, tree, stop);
-  const ending = findEnding(folder, state, tree.start.tree);
-  if (!ending) return end;
-  return { ...end, exitCode: ending.exitCode, stop: ending.wasStopped ? (stop ?? "interrupted") : undefined };
-}
-
-/** Stops it by identity, and gives the record of how that went. */
-export async function stopRecordedTree(
-  state: SessionState,
-  tree: TreeRecord,
-  stop?: StopReason,
-): Promise<Extract<JournalEvent, { type: "end" }>> {
+  const { tree: marker, graceMs } = tree.start;
   const traced = reachOfTree(state, tree) === "here" ? traceOf(tree) : undefined;
   await nextTurn(); // by when the trees that stop with this one are known too, and can share a scan
-  const survivors = traced ? await stopTree(traced, { ms: tree.start.graceMs }) : remainsOf(state, tree);
+  const survivors = traced ? await stopTree(traced, { ms: graceMs }) : remainsOf(state, tree);
+  const ending = findEnding(folder, state, marker);
+  const stopOfCommand = ending?.wasStopped ? (stop ?? "interrupted") : undefined;
   return {
     type: "end",
     at: Date.now(),
-    tree: tree.start.tree,
-    stop,
+    tree: marker,
+    exitCode: ending?.exitCode,
+    stop: ending ? stopOfCommand : stop,
     survivors: survivors.length ? survivors : undefined,
   };
 }

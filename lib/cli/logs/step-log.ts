@@ -2,7 +2,6 @@ import { resolve } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { LIMITS, mebibytes } from "../../config/limits";
 import type { Piece } from "../../journal/follower";
-import { NO_USAGE } from "../../journal/usage";
 import { LogFollower } from "../../session/log-follower";
 import { stderrLogOf } from "../../session/logs";
 import type { AgentEvent, StreamReader } from "../../vendors/interpreter";
@@ -38,7 +37,7 @@ export class StepLog {
 
   constructor(folder: string, { log = "", step, vendor }: { log?: string; step: string; vendor?: string }) {
     const path = resolve(folder, log);
-    this.#read = BUILT_IN_VENDORS.find(({ name }) => name === vendor)?.createReader?.(NO_USAGE);
+    this.#read = BUILT_IN_VENDORS.find(({ name }) => name === vendor)?.createReader?.();
     this.#stdout = new LogFollower(path, this.#read ? LIMITS.streamLineBytes : PLAIN_LINE_BYTES);
     this.#stderr = step === "agent" ? new LogFollower(stderrLogOf(path), PLAIN_LINE_BYTES) : undefined;
   }
@@ -94,6 +93,7 @@ function entriesOf(event: AgentEvent): Entry[] {
       return [event];
     case "denied":
       return [{ type: "notice", text: `a call to ${event.tool} was denied` }];
+    case "hopeless":
     case "end":
       return event.failure ? [{ type: "error", text: event.failure.message }] : [];
     default:
