@@ -10,6 +10,7 @@ import { plainText } from "./plain-text";
 /** In the order of the help. */
 const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   run: () => import("./commands/run"),
+  timeout: () => import("./commands/timeout"),
   "agent spawn": () => import("./commands/spawn"),
   "agent parallel": () => import("./commands/parallel"),
   "agent review": () => import("./commands/review"),

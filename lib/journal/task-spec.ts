@@ -18,6 +18,8 @@ export const taskSpec = v.object({
   model: maybe(text),
   permissions: maybe(v.picklist(PERMISSIONS)),
   args: maybe(texts),
+  /** The vendor that `args` were written for, which a candidate or a resume may have left. */
+  argsVendor: maybe(text),
   allow: maybe(texts),
   network: maybe(v.boolean()),
   isolated: maybe(v.boolean()),

@@ -40,7 +40,7 @@ export async function runJob(session: Session, job: Job, options: EngineOptions 
   await runGraph(specs, settings.concurrency ?? DEFAULT_CONCURRENCY, async (spec) => {
     const obstacle = findObstacle(spec);
     if (obstacle) recordFinish(session, spec.id, obstacle);
-    const verdict = obstacle ?? (await runTask(context, spec));
+    const verdict = obstacle ?? (await session.trees.room.hold(spec, context.scope, () => runTask(context, spec)));
     verdicts.set(spec.id, verdict);
     // A cap lets running agents finish.
     if (settings.failFast && !obstacle && verdict.outcome !== "completed" && verdict.outcome !== "quota") {
