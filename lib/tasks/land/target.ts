@@ -1,0 +1,122 @@
+import { OmaError } from "../../errors";
+import type { TaskRecord } from "../../journal/state";
+import type { Session } from "../../session/session";
+import type { Git } from "../git/git";
+import { type Checkout, isAncestor } from "../git/repository";
+import { type Holdings, readHoldings, readTips } from "./branches";
+import type { Work } from "./merging";
+import type { LandOrder } from "./order";
+import { branchedNeeds, tasksWithBranches } from "./selection";
+import { findTargetBranch, moveBranch, readTip, type UsersBranch } from "./users-branch";
+
+/** A target that never stands still for the length of the checks cannot be landed on. */
+const MAX_REDOS = 5;
+
+interface TargetParts {
+  session: Session;
+  order: LandOrder;
+  git: Git;
+  checkout: Checkout;
+}
+
+/** The branch on which work lands, and what it holds of the session's work. */
+export class Target {
+  readonly checkout: Checkout;
+  /** As it was last seen or, in a dry run, as it would be. */
+  tip = "";
+  /** Whether the checks have passed on `tip`. */
+  isChecked = false;
+  readonly #parts: TargetParts;
+  readonly #usersBranch: UsersBranch;
+  readonly #taskTips: Map<TaskRecord, string>;
+  #holdings: Holdings = { merged: new Set(), squashed: new Set() };
+  #redos = 0;
+
+  private constructor(
+    parts: TargetParts,
+    readonly branch: string,
+    taskTips: Map<TaskRecord, string>,
+  ) {
+    this.checkout = parts.checkout;
+    this.#parts = parts;
+    this.#usersBranch = { branch, git: parts.git, commonFolder: parts.checkout.commonFolder };
+    this.#taskTips = taskTips;
+  }
+
+  static async open(parts: TargetParts, name: string | undefined): Promise<Target> {
+    const { git, order } = parts;
+    const tasks = tasksWithBranches(order.source).filter(({ worktree }) => worktree?.repository === git.cwd);
+    const [branch, taskTips] = await Promise.all([findTargetBranch(git, name), readTips(git, tasks)]);
+    const target = new Target(parts, branch, taskTips);
+    await target.#look();
+    return target;
+  }
+
+  /** Nothing if the task's branch is gone. */
+  tipOf(task: TaskRecord): string | undefined {
+    return this.#taskTips.get(task);
+  }
+
+  changesNothing(task: TaskRecord): boolean {
+    return this.tipOf(task) === task.worktree?.base;
+  }
+
+  holds(task: TaskRecord): boolean {
+    const tip = this.tipOf(task) ?? "";
+    return this.#holdings.merged.has(tip) || this.#holdings.squashed.has(tip);
+  }
+
+  /** The tasks whose work is here already, and whose checks must go on passing. */
+  landedTasks(): TaskRecord[] {
+    const hasLanded = (task: TaskRecord): boolean => this.holds(task) && !this.changesNothing(task);
+    return [...this.#taskTips.keys()].filter((task) => task.finish?.outcome === "completed" && hasLanded(task));
+  }
+
+  /** A user may have added to a needed branch since the task took it in. */
+  async isBuiltOn(task: TaskRecord, needs: TaskRecord[]): Promise<boolean> {
+    for (const need of needs) {
+      if (!(await isAncestor(this.#parts.git, this.tipOf(need) ?? "", this.tipOf(task) ?? ""))) return false;
+    }
+    return true;
+  }
+
+  /** What to merge for a task whose needs, but for those that it carries, have landed or come earlier in its batch. */
+  workOf(task: TaskRecord, carried: TaskRecord[] = []): Work {
+    const { order, git } = this.#parts;
+    const { merged, squashed } = this.#holdings;
+    const tasks = [...carried, task];
+    const tipsOf = (some: TaskRecord[]): string[] => some.flatMap((one) => this.tipOf(one) ?? []);
+    const needs = tasks
+      .flatMap(({ spec }) => branchedNeeds(order.source, spec.id, git.cwd))
+      .filter((need) => !carried.includes(need) && !this.changesNothing(need));
+    const earlierTips = tasks.flatMap(({ landings = [] }) => landings.flatMap(({ tip }) => tip ?? []));
+    return {
+      tip: this.tipOf(task) ?? "",
+      standsFor: tipsOf(tasks),
+      subject: `Land task ${task.spec.id} of oma session ${order.source.header?.id}`,
+      squashedAncestors: [
+        ...tipsOf(needs).filter((tip) => squashed.has(tip) || (order.squash && !merged.has(tip))),
+        ...earlierTips.filter((tip) => squashed.has(tip)),
+      ],
+    };
+  }
+
+  /** False if somebody else has moved the target, which is then looked at afresh. */
+  async advance(commit: string, tasks: TaskRecord[]): Promise<boolean> {
+    const { session, order } = this.#parts;
+    if (!order.dryRun && !(await moveBranch(session, this.#usersBranch, this.tip, commit))) {
+      if (++this.#redos > MAX_REDOS) throw new OmaError(`${this.branch} kept moving while the checks ran`);
+      order.notice(`${this.branch} has moved meanwhile; merging again`);
+      await this.#look();
+      return false;
+    }
+    [this.tip, this.isChecked] = [commit, true];
+    for (const task of tasks) this.#holdings[order.squash ? "squashed" : "merged"].add(this.tipOf(task) ?? "");
+    return true;
+  }
+
+  async #look(): Promise<void> {
+    [this.tip, this.isChecked] = [await readTip(this.#usersBranch), false];
+    this.#holdings = await readHoldings(this.#parts.git, this.tip, this.#taskTips);
+  }
+}
