@@ -113,6 +113,7 @@ function taskStatus(view: SessionView, task: TaskRecord): TaskStatus {
     startedAt: instant(task.startedAt),
     finishedAt: instant(finish?.at),
     usage: subtasks.reduce((sum, { usage }) => addUsage(sum, usage), task.usage),
+    uncounted: [...(task.uncounted ?? []), ...subtasks.flatMap(({ uncounted }) => uncounted)],
     cpuSeconds: ends.reduce((sum, end) => sum + (end.cpuMs ?? 0), 0) / 1000,
     peakMemoryMb: toMegabytes(ends.reduce((peak, end) => Math.max(peak, end.peakBytes ?? 0), 0)),
     log: inFolder(latest?.log),

@@ -81,7 +81,13 @@ function shorten(state: SessionState, deadline: Deadline | undefined): void {
 
 /** A task that is defined again keeps its history and its worktree, but starts its clock and conversation afresh. */
 function define(state: SessionState, { owner, settings, specs }: EventOf<"tasks">): void {
-  const afresh = { startedAt: undefined, conversation: undefined, worked: undefined, won: undefined };
+  const afresh = {
+    startedAt: undefined,
+    conversation: undefined,
+    worked: undefined,
+    won: undefined,
+    messages: undefined,
+  };
   for (const spec of specs) {
     state.spellings.set(spec.id.toLowerCase(), spec.id);
     const history = state.tasks.get(spec.id) ?? { attempts: 0, trees: [], backoffs: [], usage: NO_USAGE };
