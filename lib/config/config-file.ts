@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { OmaError } from "../errors";
 import type { Config } from "./config";
 import { entriesOf } from "./content";
+import { agentEntries, overlayLaunchSettings } from "./launch-settings";
 import { refuseSlipsInPerVendor, spellVendor } from "./per-vendor";
 import { pricesSchema, usagePercent } from "./prices";
 import { overlayRouting } from "./routing";
@@ -49,7 +50,7 @@ const vendorCommand = key(
 export const configSchema = v.object({
   default_cli: key(v.nullable(v.string()), "The vendor to use when nothing else picks one. Default claude."),
   session: v.optional(v.strictObject({ execution: v.optional(execution), quota_cap: v.optional(quotaCap), on_finish })),
-  agents: key(byName({ model }), "Settings by agent."),
+  agents: key(byName({ model, ...agentEntries }), "Settings by agent."),
   vendors: key(byName({ command: vendorCommand }), "Agent CLIs of your own, or another way to start a built-in one."),
   prices: key(pricesSchema, "Dollars for a million tokens, by model. They outrank every other source."),
   runners: key(runnersSchema, "Where tasks can run, by name."),
@@ -88,6 +89,7 @@ function overlayConfig(base: Config, file: UserFile): Config {
     },
     agentModels: { ...base.agentModels, ...fieldOfEach(agents, "model", text) },
     vendorCommands: { ...base.vendorCommands, ...fieldOfEach(vendors, "command", argv) },
+    launchSettings: overlayLaunchSettings(base.launchSettings, file),
     routing: overlayRouting(base.routing, file.content),
     prices: { ...base.prices, ...prices },
     runners: { ...base.runners, ...runners },

@@ -1,3 +1,4 @@
+import type { LaunchSettings } from "./launch-settings";
 import type { ConfiguredPrice } from "./prices";
 import type { Routing } from "./routing";
 import type { RunnerConfig } from "./runners";
@@ -26,6 +27,7 @@ export interface Config {
   onFinish?: string | string[];
   agentModels: Record<string, string>;
   vendorCommands: Record<string, string[]>;
+  launchSettings?: LaunchSettings;
   routing?: Routing;
   runners: Record<string, RunnerConfig>;
 }

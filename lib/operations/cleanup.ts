@@ -1,7 +1,8 @@
 import type { CallSite } from "../config/call-site";
 import { EXIT } from "../errors";
 import { allSessions } from "../journal/store/locations";
-import { carryOutCleanup, type Finding, surveyCleanup } from "../recover/cleanup";
+import { carryOutCleanup, type Finding, type SessionSurvey, surveyCleanup } from "../recover/cleanup";
+import { removePlaceholders } from "../vendors/claude/placeholders";
 import { cleanUpJobs, surveyJobs } from "./remote-jobs";
 
 export interface CleanupRequest {
@@ -28,8 +29,26 @@ export async function cleanup(site: CallSite, { dryRun, confirm }: CleanupReques
     const doomed = findings().filter(({ action }) => action === "stop");
     if (doomed.length > 0 && !(await confirm(doomed))) return undefined;
     await Promise.all([carryOutCleanup(survey), cleanUpJobs(jobs, site)]);
+    tidyAfterClaude(survey.sessions);
   }
   const [processes, { errors }] = [findings(), survey];
-  const isUnconfirmed = !dryRun && processes.some(({ action }) => action === "survived" || action === "unreachable");
-  return { processes, errors, exitCode: isUnconfirmed || errors.length > 0 ? EXIT.error : EXIT.ok };
+  const isLeft = !dryRun && processes.some(isUnconfirmed);
+  return { processes, errors, exitCode: isLeft || errors.length > 0 ? EXIT.error : EXIT.ok };
+}
+
+/** Claude Code's sandbox leaves empty files behind when it is killed. Where an agent is still at work, they guard it. */
+function tidyAfterClaude(sessions: SessionSurvey[]): void {
+  const [vacated, busy] = [new Set<string>(), new Set<string>()];
+  for (const { view, trees, findings } of sessions) {
+    const isConfirmed = !findings.some(isUnconfirmed);
+    for (const { start } of view.state.openTrees) {
+      const task = start.vendor === "claude" ? view.state.tasks.get(start.task ?? "") : undefined;
+      if (task) (isConfirmed && trees.has(start.tree) ? vacated : busy).add(task.worktree?.path ?? task.spec.workspace);
+    }
+  }
+  for (const folder of vacated) if (!busy.has(folder)) removePlaceholders(folder);
+}
+
+function isUnconfirmed({ action }: Finding): boolean {
+  return action === "survived" || action === "unreachable";
 }
