@@ -1,7 +1,6 @@
 // The work of commands that a session's own tasks started.
 import { basename } from "node:path";
 import { errorCode, errorMessage } from "../errors";
-import type { SessionChildren } from "../journal/nesting";
 import type { SessionState, TaskRecord } from "../journal/state";
 import { readOrigin } from "../journal/store/first-record";
 import { sessionFoldersIn } from "../journal/store/folders";
@@ -51,7 +50,7 @@ function groupByEnclosingTask({ tasks, owners, trees }: SessionState): Map<strin
 
 /** Their folders, each with the trees around its command. */
 function childrenOf({ folder: parent, state }: SessionView): Map<string, string[]> {
-  const { children = new Map(), header, spawns }: SessionState & SessionChildren = state;
+  const { children = [], header, spawns } = state;
   // An agent in a sandbox can write neither to its parent's journal nor beside it.
   const unrecorded = (spawns > 0 ? temporaryStores() : []).flatMap(sessionFoldersIn).filter((folder) => {
     const origin = readOrigin(folder);

@@ -1,11 +1,9 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { writeFileSync } from "node:fs";
 import { errorMessage, OmaError } from "../../errors";
 import { PRIVATE_FILE } from "../../journal/store/locations";
 
 export function writeReport(file: string, text: string): void {
   try {
-    mkdirSync(dirname(file), { recursive: true });
     // A report quotes the logs, which are private too.
     writeFileSync(file, text, { mode: PRIVATE_FILE });
   } catch (error) {
