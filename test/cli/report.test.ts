@@ -39,7 +39,8 @@ async function eventfulSession() {
 test("the text and the JSON account for the whole budget", async () => {
   const box = await eventfulSession();
   const found = JSON.parse((await report(box, "--json")).stdout);
-  expect(found).toMatchObject({ stopReason: "timeout", usage: { tokens: 200 }, projectSteps: [{ kind: "setup" }] });
+  expect(found).toMatchObject({ stopReason: "timeout", usage: { tokens: 200 } });
+  expect(found.projectSteps.filter(({ kind }) => kind !== "git")).toMatchObject([{ kind: "setup" }]);
   expect(found.elapsedSeconds).toBeGreaterThanOrEqual(found.budgetSeconds);
   expect(found.time.reduce((sum, { clockSeconds }) => sum + clockSeconds, 0)).toBeCloseTo(found.elapsedSeconds, 1);
   expect(found.tasks[0].steps.filter(({ kind }) => kind !== "git")).toMatchObject([

@@ -31,7 +31,7 @@ test.each([
 });
 
 test.each([
-  ["a newer format", FORMAT_1.replace('"version":1', '"version":2'), "written by a newer oma (format 2)"],
+  ["a newer format", FORMAT_1.replace('"version":1', '"version":99'), "written by a newer oma (format 99)"],
   [
     "a damaged line",
     FORMAT_1.replace('{"type":"quota"', "{quota"),

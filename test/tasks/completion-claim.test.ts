@@ -34,3 +34,8 @@ test.each([
 ])("refuses %j", (claim, message) => {
   expect(() => read(claim)).toThrow(message);
 });
+
+test("what a claim lists comes back as it was written", () => {
+  const artifacts = [{ bytes: 12, ratio: -1.5e-7, ok: false, note: null, code: "12", flag: "true" }];
+  expect(read({ status: "completed", artifacts }).artifacts).toEqual(artifacts);
+});

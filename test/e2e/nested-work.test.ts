@@ -1,0 +1,32 @@
+import { expect, test } from "vitest";
+import { hasNamespaces, isolated } from "../faults/support";
+import { repository } from "../store/support";
+
+const helper = (session) => `oma agent spawn helper 'echo work >file' ${session} --isolation worktree`;
+
+test.each([
+  ["joins the session", helper("s"), "s"],
+  ["opens a session of its own", helper("child"), "child"],
+  ["runs below an unnamed run", `oma run ${helper("child")}`, "child"],
+])("the branch of a nested command that %s shows everywhere", async (_name, prompt, session) => {
+  const box = repository();
+
+  const { stderr: summary } = await box.spawnAgent(prompt);
+
+  const commands = [["status"], ["status", "--json"], ["report"], ["report", "--html"], ["report", "--markdown"]];
+  const shown = await Promise.all(commands.map(([verb, ...flags]) => box.agent(verb, "s", ...flags)));
+  for (const text of [summary, ...shown.map(({ stdout }) => stdout)]) expect(text).toContain(`oma/${session}/helper`);
+  await box.agent("export", "s", "../out");
+  expect(box.has(`../out/${session === "s" ? "" : "nested/child"}/patches/helper.patch`)).toBe(true);
+});
+
+test.runIf(hasNamespaces)("so does the task of one whose sandbox keeps .git read-only", async () => {
+  const box = repository();
+  box.write("sandboxed.sh", "mount --bind .git .git; mount -o remount,bind,ro .git; oma agent spawn helper true s");
+
+  await isolated(box, "oma agent spawn dev 'unshare --mount sh sandboxed.sh' s");
+
+  expect((await box.status("s")).nested).toMatchObject([
+    { within: "dev", tasks: [{ id: "helper", state: "completed" }] },
+  ]);
+});
