@@ -28,6 +28,9 @@ export async function bundle(): Promise<string[]> {
   const CLI_ENTRY = JSON.stringify(cli.find(({ isEntry }) => isEntry)?.fileName);
   const COMMAND_NAMES = JSON.stringify(readdirSync("lib/cli/commands").map((file) => parse(file).name));
   await bundleEntry("lib/cli/launch.ts", {}, { CLI_ENTRY, COMMAND_NAMES });
+  // The agent CLIs run these two.
+  await bundleEntry("lib/vendors/hook/main.ts", { entryFileNames: "hook.js" });
+  await bundleEntry("lib/vendors/opencode/mail-plugin.ts", { entryFileNames: "opencode-mail.mjs", format: "esm" });
   const library = await bundleEntry("lib/index.ts", { chunkFileNames: "library-[name].js" });
   return [...cli, ...library].flatMap(({ moduleIds }) => moduleIds);
 }
