@@ -32,6 +32,8 @@ void Output::connect(Command& command) {
     };
     carrier.log = std::make_unique<BoundedLog>(stream.path, command.max_log_bytes, before_drop);
     carrier.pipe = OutputPipe::create();
+    // Not a vector, which would touch every page, for a command that may never write.
+    carrier.buffer.reset(new char[kBufferBytes]);
     launch(carrier);
     stream.pipe = carrier.pipe->ends();
   }
@@ -92,13 +94,12 @@ void Output::launch(Carrier& carrier) {
 }
 
 void Output::carry(Carrier& carrier) {
-  // Not a vector, which would touch every page, for a command that may never write.
-  const std::unique_ptr<char[]> buffer(new char[kBufferBytes]);
-  while (const size_t count = carrier.pipe->read(buffer.get(), kBufferBytes)) write(carrier, {buffer.get(), count});
+  char* const buffer = carrier.buffer.get();
+  while (const size_t count = carrier.pipe->read(buffer, kBufferBytes)) write(carrier, {buffer, count});
   // Counted once, so that a writer outside the tree cannot keep the keeper here.
   for (size_t left = carrier.pipe->waiting_bytes(); left > 0;) {
-    const size_t count = carrier.pipe->read_waiting(buffer.get(), std::min(left, kBufferBytes));
-    write(carrier, {buffer.get(), count});
+    const size_t count = carrier.pipe->read_waiting(buffer, std::min(left, kBufferBytes));
+    write(carrier, {buffer, count});
     left = count == 0 ? 0 : left - count;
   }
   const std::lock_guard lock(mutex_);

@@ -41,6 +41,7 @@ class Output {
   struct Carrier {
     std::unique_ptr<OutputPipe> pipe;
     std::unique_ptr<BoundedLog> log;  // dropped once it has failed
+    std::unique_ptr<char[]> buffer;
     std::thread thread;
     bool is_running = false;
     bool awaits_drop = false;
