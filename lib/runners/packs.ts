@@ -4,13 +4,15 @@ import { OmaError } from "../errors";
 import { PRIVATE_FILE } from "../journal/store/locations";
 import type { Variables } from "../process/environment";
 import { GIT_OPTIONS, GIT_VARIABLES } from "../tasks/git/environment";
+import type { Git } from "../tasks/git/git";
+import type { Snapshot } from "../tasks/git/snapshot";
 import { ask, type Question } from "./tethered";
 
 /** For git to go without any output, as it does while it packs a large history. */
 export const GIT_PATIENCE_MS = 10 * 60_000;
 
-/** The state of a checkout: the commit that it is on, and a tree of its files as they are. */
-export interface Snapshot {
+/** The commit that a checkout is on, and a tree of its files as they are, without by-products. */
+export interface Work {
   head: string;
   tree: string;
 }
@@ -18,7 +20,14 @@ export interface Snapshot {
 export interface Repository {
   cwd: string;
   variables: Variables;
+  /** git's own variables, for a repository that `cwd` does not lead to. */
+  location?: Variables;
   signal?: AbortSignal;
+}
+
+export async function workOf({ changes, tree }: Snapshot, git: Git, start: string): Promise<Work> {
+  const { head = start } = changes;
+  return { head, tree: tree ?? (await git.run(["rev-parse", `${head}^{tree}`])) };
 }
 
 /** `revisions` are as `git rev-list` takes them: `^ID` leaves out what the other side has. */
@@ -57,17 +66,13 @@ export class PackInbox {
       await ask({ ...gitCommand(repository, words), input });
     } finally {
       input.on("error", () => {}).destroy();
-      this.clear();
+      this.#bytes = 0;
+      rmSync(this.path, { force: true });
     }
-  }
-
-  clear(): void {
-    this.#bytes = 0;
-    rmSync(this.path, { force: true });
   }
 }
 
-function gitCommand({ cwd, variables, signal }: Repository, words: string[]): Question {
+function gitCommand({ cwd, variables, location, signal }: Repository, words: string[]): Question {
   const argv = ["git", ...GIT_OPTIONS, ...words];
-  return { argv, cwd, variables: { ...variables, ...GIT_VARIABLES }, signal, patienceMs: GIT_PATIENCE_MS };
+  return { argv, cwd, variables: { ...variables, ...GIT_VARIABLES, ...location }, signal, patienceMs: GIT_PATIENCE_MS };
 }

@@ -17,12 +17,13 @@ const PIPE_PATIENCE_MS = 500;
 
 /**
  * Descriptor 3 closes when oma dies, and the shell then ends its own process group, after `$0` seconds. Windows needs
- * no such shell, because Node puts its children in a job that ends with it.
+ * no such shell, because Node puts its children in a job that ends with it. The trap comes after the fork, or the
+ * watcher could inherit it, and miss its own end.
  */
-const TETHER = `trap : TERM
-{ read -r _ <&3; sleep "$0"; kill 0; } </dev/null >/dev/null 2>&1 &
+const TETHER = `{ read -r _ <&3; sleep "$0"; kill 0; } </dev/null >/dev/null 2>&1 &
+trap : TERM
 "$@" 3<&-
-code=$?; kill 0; wait; exit $code`;
+code=$?; exec 2>/dev/null; kill 0; wait; exit $code`;
 
 export interface Invocation {
   argv: string[];

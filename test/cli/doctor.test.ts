@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { copyOfOma } from "../support/copy";
 import { fakeClaude } from "../support/fake-claude";
 import { OMA, Sandbox } from "../support/sandbox";
 
@@ -9,14 +10,13 @@ async function doctor(box, oma = OMA, options = {}) {
   return { code, ok, ...Object.fromEntries(checks.map(({ name, status, detail }) => [name, `${status}: ${detail}`])) };
 }
 
-import { copyOfOma } from "../support/copy";
-
 const like = (pattern) => expect.stringMatching(pattern);
 
 test("proves containment, shows the limits as read, finds agents, and leaves nothing", async () => {
   const box = new Sandbox();
   fakeClaude(box);
   box.config({
+    model_preset: "no-such-preset",
     session: { execution: { timeout_seconds: 1800 }, quota_cap: { tokens: 5 } },
     vendors: { mine: { command: ["no-such-agent"] } },
   });
@@ -28,6 +28,7 @@ test("proves containment, shows the limits as read, finds agents, and leaves not
     "on deadline": like(/^ok/),
     "on crash": like(/^ok/),
     config: like(/30m 00s per session; 5 tokens/),
+    ignored: like(/^warning: model_preset "no-such-preset"/),
     claude: `ok: ${box.root}/bin/claude`,
     mine: like(/^missing/),
   });

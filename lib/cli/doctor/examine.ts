@@ -11,6 +11,7 @@ import { thisHost } from "../../process/identity";
 import { loadBinaries } from "../../process/native";
 import { findProgram } from "../../process/program";
 import { examineRunner } from "../../runners/examine";
+import { noteUnfollowedRoute } from "../../tasks/input/vendor-choice";
 import { BUILT_IN_VENDORS, findVendor } from "../../vendors/registry";
 import { siteOf } from "../command";
 import type { ProjectFlags } from "../options";
@@ -39,17 +40,22 @@ export async function examine(flags: ProjectFlags): Promise<Finding[]> {
     return describeConfig(config);
   });
 
-  const stores = { state: storeOf(site), "user state": userStore(site.variables) };
   return [
     native,
     ...(hasNative ? await tryContainment() : []),
     configured,
-    ...(await Promise.all(
-      Object.entries(stores).map(([name, store]) => findOut(name, () => tryStore(store, hasNative))),
-    )),
+    ...findIgnoredSettings({ ...site, config }),
+    await findOut("state", () => tryStore(storeOf(site), hasNative)),
+    await findOut("user state", () => tryStore(userStore(site.variables), hasNative)),
     ...findAgents(config),
     ...(await tryRunners({ ...site, config })),
   ];
+}
+
+function findIgnoredSettings({ project: { distrusted }, config }: ConfiguredSite): Finding[] {
+  const ofAnother = distrusted ? [`${distrusted} belongs to another user, so its config is not used`] : [];
+  const details = [...ofAnother, ...noteUnfollowedRoute({}, config)];
+  return details.length > 0 ? [{ name: "ignored", status: "warning", detail: details.join("\n") }] : [];
 }
 
 /** Each gets a real job, because only that shows a missing image, Node or git. */

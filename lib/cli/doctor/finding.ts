@@ -2,8 +2,8 @@ import { errorMessage } from "../../errors";
 
 export interface Finding {
   name: string;
-  /** `missing` is for an agent CLI, and is no failure. */
-  status: "ok" | "missing" | "failed";
+  /** `missing` is for an agent CLI. Like `warning`, it is no failure. */
+  status: "ok" | "missing" | "warning" | "failed";
   detail: string;
 }
 

@@ -32,8 +32,8 @@ export function assignmentOf(
   };
 }
 
-export function hostConfigOf({ spare, vendorCommands }: Config): HostConfig {
-  return { spare, vendorCommands };
+export function hostConfigOf({ spare, vendorCommands, prices }: Config): HostConfig {
+  return { spare, vendorCommands, prices };
 }
 
 /** Returns a function that sends a job whatever has changed in the session since its last call. */
@@ -42,16 +42,21 @@ export function keepInformed({ session, spec, scope }: Attempt, link: Link): () 
   let sentStanding: string | undefined;
   return () => {
     const { quotas, trees, clock, state } = session;
-    const caps = (spec.vendors ?? []).map((vendor) => ({
+    const vendors = (spec.vendors ?? []).map((vendor) => ({
       vendor,
       refusal: quotas.findRefusal(vendor),
       interruption: quotas.findInterruption(vendor),
     }));
-    const standing = JSON.stringify([scope.deadline, caps, trees.skipsGrace]);
+    const cap = {
+      costUsd: quotas.lowest("costUsd"),
+      tokens: quotas.lowest("tokens"),
+      usagePercent: quotas.lowest("usagePercent"),
+    };
+    const standing = JSON.stringify([scope.deadline, vendors, cap, trees.skipsGrace]);
     if (standing !== sentStanding) {
       sentStanding = standing;
       const leftMs = Number.isFinite(scope.deadline) ? scope.deadline - clock.now() : undefined;
-      void link.send({ type: "standing", standing: { leftMs, caps, skipsGrace: trees.skipsGrace } });
+      void link.send({ type: "standing", standing: { leftMs, vendors, cap, skipsGrace: trees.skipsGrace } });
     }
     for (const message of userMessages(state.tasks.get(spec.id), "queued")) {
       if (!sentMessages.has(message.id)) void link.send({ type: "record", record: message });

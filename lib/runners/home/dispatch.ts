@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { RunnerConfig } from "../../config/runners";
 import { formatDuration } from "../../config/time";
 import type { Address, RemotePhase } from "../../journal/remote";
@@ -9,6 +11,7 @@ import { HANDOVER_MS, RemoteJob } from "../remote-job";
 import { assignmentOf } from "./assignment";
 import { Exchange } from "./exchange";
 import { Mirror } from "./mirror";
+import { describeCheckout, sendCheckout } from "./outbound";
 
 const FRESH_START = "it goes on from the last checkpoint, in a new conversation: the earlier one stayed with its job";
 
@@ -35,7 +38,7 @@ export class Dispatch {
     this.#job = new RemoteJob({ site, runner, address, graceMs: trees.graceMs, leftMs: scope.deadline - clock.now() });
     this.#handover = new Scope(clock, [{ time: () => this.#handoverEndsAt, stop: { reason: "error", detail } }]);
     this.#handover.onStop(() => this.#link?.hangUp(detail));
-    this.#mirror = new Mirror(first, this.marker, this.#handover);
+    this.#mirror = new Mirror(first, this.#handover);
   }
 
   get marker(): string {
@@ -65,10 +68,12 @@ export class Dispatch {
     const [first, link] = [this.#first, this.#link];
     this.#aborter.signal.throwIfAborted();
     if (!link) throw new Error("the job is not open");
-    this.#recordPhase("running", hasRunAgent(first) ? FRESH_START : undefined);
-    const assignment = assignmentOf(first, this.#job.order.runner, await this.#mirror.describe());
-    await link.send({ type: "assign", assignment });
-    await this.#mirror.send(link, (await link.expect("haves")).commits);
+    const hasSubmodules = existsSync(join(this.#mirror.folder.path, ".gitmodules"));
+    const remarks = [hasRunAgent(first) && FRESH_START, hasSubmodules && "submodules are empty folders on a runner"];
+    this.#recordPhase("running", remarks.filter(Boolean).join("; ") || undefined);
+    const checkout = await describeCheckout(this.#mirror, first.cwd);
+    await link.send({ type: "assign", assignment: assignmentOf(first, this.#job.order.runner, checkout) });
+    await sendCheckout(this.#mirror, checkout, link);
     await link.expect("ready");
     this.exchange = new Exchange(first, this.marker, link, this.#mirror);
     return this.exchange;

@@ -12,7 +12,7 @@ import { Dispatch, hasRunAgent } from "./dispatch";
 import { Runner } from "./runner";
 
 /** The stops that only the session may order. A job that reports one unasked was stopped by its engine or its host. */
-const SESSION_STOPS: Stop["reason"][] = ["timeout", "cancelled", "interrupted", "error"];
+const SESSION_STOPS: Stop["reason"][] = ["timeout", "cancelled", "interrupted"];
 
 /** For the engine's `createRemotePerformer`. */
 export function remotePerformers(session: Session): (spec: TaskSpec) => Performer {

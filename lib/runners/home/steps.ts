@@ -67,6 +67,9 @@ export class RemoteSteps {
         session.quotas.recordUsage(task, this.#checkVendor(record.vendor), { ...record.usage, costUsd });
         break;
       }
+      case "refund":
+        session.ledger.record({ ...record, task, attempt: this.attempt.number });
+        break;
       case "worked":
         session.ledger.record({ ...record, skippable: true, task, answer: this.#nameOf(record.answer) });
         break;
@@ -77,9 +80,13 @@ export class RemoteSteps {
 
   /** For a job that is gone without having said how its steps ended. */
   endAll(): void {
-    const { session, scope } = this.attempt;
-    for (const tree of this.#open.values())
+    const { session, spec, scope } = this.attempt;
+    for (const tree of this.#open.values()) {
       session.ledger.record({ type: "end", tree, stop: scope.stop?.reason ?? "error" });
+      if (session.state.trees.get(tree)?.start.step !== "agent") continue;
+      const detail = "what the agent used after the link to its runner was lost";
+      session.ledger.record({ type: "uncounted", skippable: true, task: spec.id, detail });
+    }
     this.#open.clear();
   }
 

@@ -4,7 +4,7 @@ import type { Stop } from "../../journal/stops";
 import { Channel } from "../link/channel";
 import type { ToHome, ToHomeOf } from "../link/to-home";
 import type { ToHost } from "../link/to-host";
-import type { Snapshot } from "../packs";
+import type { Work } from "../packs";
 
 export interface Stream {
   input: Readable;
@@ -61,7 +61,7 @@ export class Home {
   }
 
   /** Follows a pack. Throws unless the worktree at home now has the snapshot. */
-  async askToSave({ head, tree }: Snapshot): Promise<void> {
+  async askToSave({ head, tree }: Work): Promise<void> {
     const failure =
       this.#loss?.detail ??
       (await new Promise<string | undefined>((answer) => {

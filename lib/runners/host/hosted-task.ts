@@ -4,6 +4,9 @@ import type { Variables } from "../../process/environment";
 import { createLogFile } from "../../session/logs";
 import type { Scope } from "../../session/scope";
 import type { Session } from "../../session/session";
+import { variablesForSteps } from "../../tasks/git/excludes";
+import { describePaths } from "../../tasks/git/paths";
+import { noteByProducts } from "../../tasks/git/side-steps";
 import { loadLocalPerformers } from "../../tasks/run/engine";
 import type { Performer } from "../../tasks/run/performer";
 import { TaskVariables } from "../../tasks/run/task-variables";
@@ -45,7 +48,7 @@ export class HostedTask {
       besideWork: (run: () => Promise<Verdict>) => this.#besideWork(run),
     };
     const performer = (await loadLocalPerformers(session, [spec]))(spec, workplace);
-    const variables = this.#variables.lend(spec);
+    const variables = { ...variablesForSteps(this.checkout.folder), ...this.#variables.lend(spec) };
     try {
       await home.send({ type: "ready" });
       for (let message = await home.receive(); message.type !== "finish"; message = await home.receive()) {
@@ -71,8 +74,6 @@ export class HostedTask {
       // So that the deadline, and what else home has sent, binds the attempt from its start.
       await session.ledger.flush();
       session.poll();
-      // It also moves on from a vendor that has reached its cap.
-      performer.foreseeRefusal();
       const attempt = { session, spec, number: order.number, scope: this.#scope, cwd: spec.workspace, variables };
       return performer.perform(attempt, order.lastFailure && { reason, log });
     };
@@ -80,18 +81,24 @@ export class HostedTask {
     await this.#save();
     const failure = this.#reporter.saveFailure;
     this.holdsOnlyCopy = failure !== undefined && !this.home.isLost;
-    const unsaved = `its work could not be brought home from ${this.checkout.path}: ${failure}`;
-    await this.#reporter.sendVerdict(failure === undefined ? verdict : failedBy(unsaved), performer.answer);
+    const unsaved = `its work could not be brought home from ${this.checkout.folder.path}: ${failure}`;
+    await this.#reporter.sendVerdict(
+      failure === undefined ? this.#withRemark(verdict) : failedBy(unsaved),
+      performer.answer,
+    );
+  }
+
+  #withRemark(verdict: Verdict): Verdict {
+    const { leftBehind } = this.checkout;
+    if (verdict.outcome !== "completed" || leftBehind.length === 0) return verdict;
+    const remark = `ignored or secret files did not come back from the runner: ${describePaths(leftBehind)}`;
+    return { ...verdict, reason: verdict.reason === undefined ? remark : `${verdict.reason}; ${remark}` };
   }
 
   async #besideWork(run: () => Promise<Verdict>): Promise<Verdict> {
     await this.#save();
-    // Otherwise the unsaved work would pass for what setup or the checks have made.
-    if (this.#reporter.saveFailure !== undefined) return failedBy(this.#reporter.saveFailure);
-    const verdict = await run();
     this.#hasUnsavedChanges = true;
-    await this.checkout.noteByProducts();
-    return verdict;
+    return noteByProducts(this.checkout.folder, "step", run);
   }
 
   /** The end of the agent or command brings a checkpoint by itself. */
@@ -101,12 +108,14 @@ export class HostedTask {
     this.#hasUnsavedChanges = false;
   }
 
-  #obey({ leftMs, caps, skipsGrace }: Standing): void {
+  #obey({ leftMs, vendors, cap, skipsGrace }: Standing): void {
     const { ledger, clock, quotas, trees } = this.session;
     if (leftMs !== undefined) {
       ledger.record({ type: "deadline", deadline: { time: clock.now() + leftMs, source: "the session at home" } });
     }
-    for (const { vendor, ...imposed } of caps) quotas.imposed.set(vendor, imposed);
+    for (const { vendor, ...imposed } of vendors) quotas.imposed.set(vendor, imposed);
+    // Only home knows what all tasks have used, so only home stops an agent.
+    ledger.record({ type: "quota", cap: { ...cap, interrupt: false } });
     trees.skipsGrace ||= skipsGrace;
   }
 }

@@ -1,10 +1,11 @@
-import { closeSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
-import { sizeOf } from "../../session/logs";
+import { readHead, readLog, sizeOf } from "../../session/logs";
 import { PIECE_BYTES, type ToHomeOf } from "../link/to-home";
 
 /** What a stopped job still sends of each log. A slow link must not hold up a stop. */
 const BYTES_AFTER_STOP = 2 ** 20;
+const GAP_FILE_BYTES = 64;
 
 interface Progress {
   position: number;
@@ -81,9 +82,7 @@ export class LogSender {
       const notice = `\n[oma: ${left - BYTES_AFTER_STOP} bytes were not sent, because the task was stopped]\n`;
       return { type: "log", name, data: btoa(notice) };
     }
-    const fd = openSync(path, "r");
-    const length = readSync(fd, this.#buffer, 0, Math.min(left, PIECE_BYTES), progress.position);
-    closeSync(fd);
+    const length = readLog(path, this.#buffer.subarray(0, left), progress.position);
     // Bytes that were read while the keeper dropped the middle may be from anywhere.
     const kept = readGap(path) === gapText ? length : 0;
     progress.position += kept;
@@ -92,5 +91,5 @@ export class LogSender {
 }
 
 function readGap(log: string): string {
-  return sizeOf(`${log}.gap`) > 0 ? readFileSync(`${log}.gap`, "utf8") : "";
+  return readHead(`${log}.gap`, GAP_FILE_BYTES);
 }

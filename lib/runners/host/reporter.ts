@@ -8,7 +8,7 @@ import { onHeartbeat } from "../../session/heartbeat";
 import type { Admission, Session } from "../../session/session";
 import type { Verdict } from "../../tasks/run/verdict";
 import { record as homeRecord } from "../link/to-home";
-import { type Snapshot, sendPack } from "../packs";
+import { sendPack, type Work } from "../packs";
 import type { HostCheckout } from "./checkout";
 import type { Home } from "./home";
 import { LogSender } from "./log-sender";
@@ -26,7 +26,7 @@ export class Reporter {
   /** The steps that home has admitted. Those of a nested oma are a part of their agent's. */
   readonly #admitted = new Set<string>();
   #queue: Promise<unknown> = Promise.resolve();
-  #saved: Snapshot;
+  #saved: Work;
   #isWorking = false;
   #nextCheckpointAt = 0;
 

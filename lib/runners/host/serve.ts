@@ -52,10 +52,10 @@ async function hostTask(service: Service, home: Home, assignment: Assignment): P
   try {
     const cache = new HistoryCache(description.key, variables, scratch);
     const checkout = new HostCheckout(scratch, description, cache, variables);
-    const spec = { ...assignment.spec, workspace: join(checkout.path, description.prefix) };
+    const spec = { ...assignment.spec, workspace: join(checkout.folder.path, description.prefix) };
     const config = { ...(await loadConfig([])), ...assignment.config };
     await checkout.create();
-    const site: ConfiguredSite = { ...locateSite(checkout.path, variables, checkout.path), config };
+    const site: ConfiguredSite = { ...locateSite(checkout.folder.path, variables, checkout.folder.path), config };
     // Before the files are sent, unless the agent's program may be among them, or what setup installs.
     const isOnPath = (vendor: string): boolean => !findVendor(vendor, config.vendorCommands).program.includes("/");
     if (spec.setup === undefined)

@@ -1,6 +1,6 @@
 // What the oma in a job tells the oma at home. An agent may have taken the job over, so all of this is untrusted.
 import * as v from "valibot";
-import { identity, maybe, outcome, stopReason } from "../../journal/shapes";
+import { identity, maybe, outcome, stopReason, time } from "../../journal/shapes";
 
 /** Bytes of a log or a pack in one message. */
 export const PIECE_BYTES = 192 * 1024;
@@ -17,6 +17,8 @@ const id = v.pipe(v.string(), v.regex(/^[\w-]{1,64}$/));
 const objectId = v.pipe(v.string(), v.regex(/^([\da-f]{40}|[\da-f]{64})$/));
 const amount = v.pipe(v.number(), v.minValue(0), v.maxValue(Number.MAX_SAFE_INTEGER));
 const count = v.pipe(amount, v.integer());
+const dollars = v.pipe(v.number(), v.minValue(-1e9), v.maxValue(1e9));
+const usage = v.object({ tokens: amount, cachedTokens: maybe(amount), costUsd: dollars, estimatedUsd: maybe(dollars) });
 const exitCode = v.pipe(v.number(), v.integer(), v.minValue(-(2 ** 31)), v.maxValue(2 ** 32));
 const failingCode = v.pipe(exitCode, v.notValue(0));
 const processes = v.pipe(v.array(v.object({ ...identity.entries, command: phrase })), v.maxLength(MAX_PROCESSES));
@@ -41,7 +43,10 @@ const RECORDS = [
     leftovers: maybe(processes),
     spared: maybe(processes),
   }),
-  message("usage", { vendor: name, usage: v.object({ tokens: amount, costUsd: v.pipe(v.number(), v.finite()) }) }),
+  message("usage", { vendor: name, usage }),
+  message("uncounted", { detail: phrase }),
+  message("refund", {}),
+  message("wait", { until: time, reason: phrase }),
   message("worked", { answer: maybe(name) }),
   message("message", { id, from: v.literal("oma"), text: phrase }),
   message("delivery", { id, failure: maybe(phrase) }),
@@ -55,7 +60,7 @@ const verdict = v.union([
     outcome: v.picklist(outcome.options.filter((option) => option !== "completed")),
     exitCode: failingCode,
     reason: phrase,
-    cause: v.picklist(["exit", "setup", "check", "denied", "refused", "cut-short", "fault"]),
+    cause: v.picklist(["exit", "setup", "check", "denied", "unfinished", "refused", "cut-short", "fault"]),
     next: v.picklist(["give-up", "retry", "start-over"]),
     stop: maybe(stop),
     log: maybe(name),

@@ -3,10 +3,10 @@ import type { Config } from "../../config/config";
 import type { Fact } from "../../journal/events";
 import type { Stop } from "../../journal/stops";
 import type { TaskSpec } from "../../journal/task-spec";
-import type { Snapshot } from "../packs";
+import type { Work } from "../packs";
 
 /** The part of the config that the host needs. */
-export type HostConfig = Pick<Config, "spare" | "vendorCommands">;
+export type HostConfig = Pick<Config, "spare" | "vendorCommands" | "prices">;
 
 export interface Assignment {
   sessionId: string;
@@ -20,7 +20,9 @@ export interface Assignment {
   records: Fact[];
 }
 
-export interface CheckoutDescription extends Snapshot {
+export interface CheckoutDescription extends Work {
+  /** Set if the worktree has files from `copy`. */
+  treeWithCopies?: string;
   /** Names the repository in the host's cache. */
   key: string;
   branch: string;
@@ -35,7 +37,9 @@ export interface CheckoutDescription extends Snapshot {
 export interface Standing {
   /** A span and not a time, so that the host's clock does not matter. Absent without a deadline. */
   leftMs?: number;
-  caps: { vendor: string; refusal?: Stop; interruption?: Stop }[];
+  vendors: { vendor: string; refusal?: Stop; interruption?: Stop }[];
+  /** The session's lowest, by which a job knows to refuse a model without a price, or to leave part of a window. */
+  cap: { costUsd?: number; tokens?: number; usagePercent?: number };
   skipsGrace: boolean;
 }
 
