@@ -1,6 +1,7 @@
 // Runs test/portable against the Windows build, in Windows Node under Wine. Arguments go to vitest.
 import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { errorMessage } from "../lib/errors";
 import { crossBuild } from "./build/cross";
@@ -45,7 +46,7 @@ function stagePackage(): string {
     console.error(`compiling for ${TARGET}; the first time takes a few minutes`);
     crossBuild(TARGET, binaries);
   }
-  for (const name of ["bin", "dist", "package.json"]) {
+  for (const name of ["bin", "dist", "policies", "package.json"]) {
     rmSync(join(root, name), { recursive: true, force: true });
     cpSync(name, join(root, name), { recursive: true });
   }
@@ -73,7 +74,9 @@ function runTests(node: string, packageRoot: string): boolean {
   const report = join(WORK, "report.json");
   rmSync(report, { force: true });
   const vitest = join(dirname(require.resolve("vitest/package.json")), "vitest.mjs");
-  const options = ["--project=main", "--reporter=verbose", "--reporter=json", `--outputFile.json=${report}`];
+  // Under Wine the tests are bound by the CPU, so more workers than cores would only slow each one down.
+  const workers = `--maxWorkers=${availableParallelism()}`;
+  const options = ["--project=main", workers, "--reporter=verbose", "--reporter=json", `--outputFile.json=${report}`];
   const { status } = spawnSync(
     process.execPath,
     [vitest, "run", "test/portable/", ...options, ...process.argv.slice(2)],

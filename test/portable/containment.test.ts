@@ -5,6 +5,9 @@ import { test } from "./support/lab";
 import { living } from "./support/probes";
 import { fixture, LAUNCH_NODE, NODE, OMA, ON_WINDOWS, script, systemPath } from "./support/system";
 
+/** For a test that sits out `deadline`, which on a loaded machine is a long one. */
+const PATIENT = { timeout: 300_000 };
+
 /** Long enough for a family to start, going by how long a trivial run takes on this machine just now. */
 async function deadline(lab) {
   const start = performance.now();
@@ -14,7 +17,7 @@ async function deadline(lab) {
 
 const run = (...command) => ["run", "--session-id", "s", "--", ...command];
 
-test("detached and orphaned grandchildren die at the deadline, and a stranger does not", async ({ lab }) => {
+test("detached and orphaned grandchildren die at the deadline, and a stranger does not", PATIENT, async ({ lab }) => {
   void lab.node([fixture("stay.js"), "stranger"]);
   const oma = lab.oma(["run", ...(await deadline(lab)), "--", ...script("family.js")]);
   const family = await lab.probes.family();
@@ -51,13 +54,13 @@ test("they die when the keeper is killed outright", async ({ lab }) => {
   expect(await living([leader])).toEqual([]);
 });
 
-test("the deadline holds while oma is frozen", async ({ lab }) => {
+test("the deadline holds while oma is frozen", PATIENT, async ({ lab }) => {
   void lab.oma(["run", ...(await deadline(lab)), "--", ...script("family.js")], { probed: true });
   const family = await lab.probes.family();
 
   await (await lab.probes.get("oma")).tell("freeze");
   expect(await living(family)).toHaveLength(4);
-  await expect.poll(() => living(family)).toEqual([]);
+  await expect.poll(() => living(family), PATIENT).toEqual([]);
 });
 
 test("cancel stops the tree of a frozen oma itself", async ({ lab }) => {
@@ -102,13 +105,13 @@ test("a nested oma's tree dies with the outer one", async ({ lab }) => {
   expect(await living(family)).toEqual([]);
 });
 
-test("a nested oma's own deadline ends only its own tree", async ({ lab }) => {
+test("a nested oma's own deadline ends only its own tree", PATIENT, async ({ lab }) => {
   const inner = [NODE, OMA, "run", ...(await deadline(lab)), "--", ...script("family.js")];
   lab.write("tasks.yaml", JSON.stringify({ tasks: [{ run: inner }, { run: script("stay.js", "sibling") }] }));
   void lab.oma(["agent", "parallel", "tasks.yaml"]);
   const everyone = [...(await lab.probes.family()), await lab.probes.get("sibling")];
 
-  await expect.poll(() => living(everyone)).toEqual(["sibling"]);
+  await expect.poll(() => living(everyone), PATIENT).toEqual(["sibling"]);
 });
 
 test("a spared program outlives its tree and oma, and is reported", async ({ lab }) => {
