@@ -4,6 +4,7 @@ import { findSessionFolder } from "../journal/store/locations";
 import type { OpenRequest } from "../session/open";
 import { type BudgetFlags, budgetOf, type ProjectFlags } from "./options";
 import { say } from "./output";
+import { workingFolder } from "./working-folder";
 
 export type CreateProgram = (words: string[]) => Promise<Command>;
 
@@ -26,7 +27,7 @@ export function onRun<Flags, Operands extends unknown[]>(
 }
 
 export function siteOf(flags: ProjectFlags): CallSite {
-  return locateSite(process.cwd(), process.env, flags.projectRoot);
+  return locateSite(workingFolder(), process.env, flags.projectRoot);
 }
 
 export function configuredSiteOf(flags: ProjectFlags): Promise<ConfiguredSite> {

@@ -1,8 +1,9 @@
 // What spawn, parallel, review and resume have in common.
 import { EXIT } from "../errors";
+import { awaitsLanding } from "../inspect/landing";
 import type { Session } from "../session/session";
 import { assignJob, type Job, type NewJob } from "../tasks/run/assignment";
-import { type EngineOptions, runJob } from "../tasks/run/engine";
+import { type EngineOptions, runJob, type Verdicts } from "../tasks/run/engine";
 import { TaskVariables } from "../tasks/run/task-variables";
 import { type ExitRule, exitCodeOfJob } from "./exit-codes";
 import type { Observer } from "./observer";
@@ -29,7 +30,7 @@ export interface Resumption extends Pick<EngineOptions, "historyOf"> {
   hasHeldBack: boolean;
 }
 
-/** Runs the tasks, and then `on_finish`, however they ended. */
+/** Runs the tasks, lands those that were given `land`, and then runs `on_finish`, however they ended. */
 export async function runAssignedJob(
   session: Session,
   job: Job,
@@ -38,16 +39,27 @@ export async function runAssignedJob(
   resumption?: Resumption,
 ): Promise<JobResult> {
   const result: JobResult = { taskIds: resumption?.taskIds ?? job.specs.map(({ id }) => id), exitCode: EXIT.error };
-  const onEnd = observer.onWork?.(session, job.specs);
   const variables = new TaskVariables(session.site);
   try {
-    const createRemotePerformer = await loadRemotePerformers(session, job.specs);
-    const verdicts = await runJob(session, job, { historyOf: resumption?.historyOf, variables, createRemotePerformer });
-    result.exitCode = exitCodeOfJob(session, verdicts, exitRule) || (resumption?.hasHeldBack ? EXIT.failed : EXIT.ok);
+    const verdicts = await runTasks(session, job, observer, { historyOf: resumption?.historyOf, variables });
+    const ofTasks = exitCodeOfJob(session, verdicts, exitRule) || (resumption?.hasHeldBack ? EXIT.failed : EXIT.ok);
+    const unlanded = result.taskIds.flatMap((id) => session.state.tasks.get(id) ?? []).filter(awaitsLanding);
+    const ofLanding =
+      unlanded.length > 0 ? await (await import("./land")).landJob(session, job, unlanded, observer) : EXIT.ok;
+    result.exitCode = ofTasks || ofLanding;
     return result;
   } finally {
     variables.release();
-    onEnd?.();
     if (session.site.config.onFinish) await (await import("./on-finish")).runOnFinish(session, result, observer);
+  }
+}
+
+async function runTasks(session: Session, job: Job, observer: Observer, options: EngineOptions): Promise<Verdicts> {
+  const onEnd = observer.onWork?.(session, job.specs);
+  try {
+    const createRemotePerformer = await loadRemotePerformers(session, job.specs);
+    return await runJob(session, job, { ...options, createRemotePerformer });
+  } finally {
+    onEnd?.();
   }
 }

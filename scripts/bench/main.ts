@@ -4,6 +4,7 @@ import { cpus } from "node:os";
 import { findOnPath } from "../tools";
 import { Bench, benchmarkNode, installPeers, type Row } from "./bench";
 import { flood, idle } from "./footprint";
+import { landing } from "./landing";
 import { agents, library, manyTasks, startUp } from "./overhead";
 import { scaling } from "./scaling";
 import { stopping } from "./stopping";
@@ -17,6 +18,7 @@ const GROUPS: Record<string, (bench: Bench) => Promise<Row[]>> = {
   idle,
   flood,
   scaling,
+  landing,
 };
 
 async function main(names: string[]): Promise<void> {

@@ -34,7 +34,7 @@ export async function prepareJob(
 ): Promise<PreparedJob> {
   const preflight = new Preflight(site);
   const prepared: PreparedJob = { specs: [], settings: job.settings, defaultIds: [], notices: preflight.notices };
-  const shared = layer(flags, job.defaults);
+  const shared = layer(flags, job.defaults, job.settings.land && { isolation: "worktree" });
   const usedIds = new Set(job.drafts.map(({ id }) => id));
   const routeNotes = new Set<string>();
   let bytes = 0;
@@ -60,6 +60,8 @@ export async function prepareJob(
   }
   const fault = findGraphFault(prepared.specs, job.isInSession);
   if (fault) failAt(job, fault.index, fault.key, fault.cause);
+  const { land } = job.settings;
+  if (land) await (await import("../land/preflight")).checkLandable(site, prepared.specs, land);
   prepared.notices.push(...routeNotes, ...noteUnplanned(site.plan, unplanned), ...noteUnseenBranch(prepared.specs));
   return prepared;
 }

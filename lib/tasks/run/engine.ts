@@ -57,6 +57,7 @@ async function createContext(session: Session, specs: TaskSpec[], options: Engin
   const { wiring, historyOf, variables, createRemotePerformer } = options;
   const createLocalPerformer = await loadLocalPerformers(session, specs, wiring);
   const worktrees = specs.some((spec) => spec.isolated) ? await import("../git/worktree") : undefined;
+  const resolution = specs.some((spec) => spec.onConflict) ? await import("../land/resolution") : undefined;
   const races = specs.some((spec) => spec.candidates) ? await import("./candidates") : undefined;
   const context: TaskContext = {
     session,
@@ -64,7 +65,9 @@ async function createContext(session: Session, specs: TaskSpec[], options: Engin
     historyOf,
     variables,
     createWorkplace: (spec, scope) =>
-      spec.isolated && worktrees ? new worktrees.TaskWorktree(session, spec, scope) : inPlace(spec.workspace),
+      spec.isolated && worktrees
+        ? new worktrees.TaskWorktree(session, spec, scope, resolution?.resolveConflict)
+        : inPlace(spec.workspace),
     createPerformer: (spec, workplace) => {
       if (spec.candidates && races) return new races.CandidateRace(context);
       const create = spec.runner === undefined ? createLocalPerformer : createRemotePerformer;
