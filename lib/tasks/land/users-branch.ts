@@ -1,18 +1,16 @@
-// Finding and moving the branch on which work lands. Nothing else in oma changes a user's branch or files.
+// Finds and moves the branch on which work lands.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { OmaError } from "../../errors";
 import { bookkeepingScope } from "../../session/bookkeeping";
 import type { Session } from "../../session/session";
 import { type Git, GitFailure } from "../git/git";
+import { plainGit } from "../git/plain-git";
 import { findCommit } from "../git/repository";
 import { supervisedGit } from "../git/supervised-git";
+import { fastForward } from "./fast-forward";
 
-/** git's own way to bring a checkout forward, with every setting overruled by which it would touch the user's files. */
-const FAST_FORWARD = ["merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
 const REFLOG_ENTRY = "oma agent land";
-/** An editor that asks git for the status holds the index's lock for a moment. */
-const LOCKED_INDEX = { pattern: /index\.lock.*File exists/, tries: 10, pauseMs: 200 };
 
 /** A branch of the user's, and git in the checkout that the tasks came from. */
 export interface UsersBranch {
@@ -46,33 +44,19 @@ export async function moveBranch(session: Session, target: UsersBranch, from: st
   if (session.scope.check()) throw new GitFailure("the target was not moved", session.scope.stop);
   // A stop in the middle would leave the user's files half new, so git gets a few seconds more.
   const scope = bookkeepingScope(session, session.scope);
+  const plain = plainGit(session.site.variables, checkout ?? git.cwd);
   try {
-    const mover = supervisedGit({ session, scope }, checkout ?? git.cwd).with({ GIT_REFLOG_ACTION: REFLOG_ENTRY });
+    const mover = supervisedGit({ session, scope }, plain.cwd).with({ GIT_REFLOG_ACTION: REFLOG_ENTRY });
     if (checkout === undefined) await mover.run(["update-ref", "-m", REFLOG_ENTRY, `refs/heads/${branch}`, to, from]);
-    else await fastForward(session, mover, to);
+    else await fastForward({ git: mover, plain, scope, from, to });
     return true;
   } catch (error) {
-    if (!session.scope.stop && (await readTip(target)) !== from) return false;
-    throw error;
+    const tip = await readTip({ ...target, git: plain });
+    if (tip === from) throw error;
+    return tip === to;
   } finally {
     scope.dispose();
   }
-}
-
-async function fastForward(session: Session, git: Git, commit: string): Promise<void> {
-  for (let tries = 1; ; tries++) {
-    const { exitCode, stderr } = await git.exit([...FAST_FORWARD, commit]);
-    if (exitCode === 0) return;
-    if (!LOCKED_INDEX.pattern.test(stderr) || tries === LOCKED_INDEX.tries) throw explainRefusal(git.cwd, stderr);
-    await session.scope.sleep(LOCKED_INDEX.pauseMs);
-  }
-}
-
-/** git lists the files in its way on indented lines, or names one in quotes. */
-function explainRefusal(checkout: string, stderr: string): OmaError {
-  const files = [...stderr.matchAll(/^\t(.+)$/gm)].map(([, file]) => file);
-  if (files.length === 0) return new OmaError(`git would not fast-forward ${checkout}: ${stderr.split("\n")[0]}`);
-  return new OmaError(`landing would overwrite what is not committed in ${checkout}: ${files.join(", ")}`);
 }
 
 async function checkedOutBranch(git: Git): Promise<string | undefined> {

@@ -1,0 +1,91 @@
+import { expect, test } from "vitest";
+import { COUNT, Repository } from "./repository";
+
+test("good branches land with one run of their shared check, and landing again does nothing", async () => {
+  const box = new Repository();
+  await box.work({ a: "touch a", b: "touch b", idle: "true" }, { defaults: { verify: COUNT } });
+
+  const { code, statuses } = await box.land();
+  const tip = box.tip();
+
+  expect([code, statuses]).toEqual([0, { a: "landed", b: "landed", idle: "landed" }]);
+  expect(box.landed()).toEqual(["a", "b"]);
+  expect(box.git("status", "--porcelain", "--branch")).toBe("## main");
+  expect((await box.task("b")).landing).toMatchObject({ status: "landed", into: "main", commit: tip });
+  expect((await box.land()).code).toBe(0);
+  expect([box.tip(), box.checkRuns(), box.scratchCheckouts()]).toEqual([tip, 3 + 1, []]);
+});
+
+test("the culprit is named with its output, what needs it is skipped, and the rest lands", async () => {
+  const box = new Repository({ ".gitignore": "built\n" });
+  await box.work([
+    { id: "good", run: "touch good" },
+    { id: "bad", run: "touch bad" },
+    { id: "child", run: "touch child", needs: ["bad"] },
+    { id: "late", run: "touch late" },
+  ]);
+
+  // What a failed trial has built must not reach the next one.
+  const { code, stdout } = await box.agent("land", "s", "--verify", "test -e bad && touch built; ! ls built");
+
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/bad +failed +once it is merged into main, the check .* exited with 1\n +\| built\n +log: /);
+  expect(stdout).toMatch(/child +skipped +it needs bad/);
+  expect(box.landed()).toEqual(["good", "late"]);
+});
+
+test.each([[[]], [["a"]]])("branches that pass alone and fail together never both land (first: %j)", async (first) => {
+  const box = new Repository();
+  await box.work([
+    { id: "a", run: "touch a", verify: "test -e a && test ! -e b" },
+    { id: "b", run: "touch b", verify: "test -e b" },
+  ]);
+
+  if (first.length > 0) await box.land(...first);
+
+  expect((await box.land("b", ...(first.length > 0 ? [] : ["a"]))).statuses.b).toBe("failed");
+  expect(box.landed()).toEqual(["a"]);
+});
+
+test("a target that fails the check by itself is said to, and no branch is blamed", async () => {
+  const box = new Repository();
+  await box.work({ a: "touch a", b: "touch b" });
+
+  const { code, tasks } = await box.land("--verify", "false");
+
+  expect([code, box.tip()]).toEqual([1, box.first]);
+  expect(tasks.b.reason).toContain("main fails even without this work");
+});
+
+test("checks run in the task's folder, with its variables, after its setup, beside its copied files", async () => {
+  const box = new Repository({ ".gitignore": ".env\ninstalled\n", "app/index": "" });
+  box.write("app/.env", "secret\n");
+  const verify = `test -e .env -a -e installed -a -e index -a -e "$OMA_TASK_ID" -a "$MODE" = ci -a -n "$OMA_PORT" && ${COUNT}`;
+  const defaults = { workspace: "app", copy: [".env"], setup: "touch installed", env: { MODE: "ci" }, verify };
+  await box.work({ a: "touch a", b: "touch b" }, { defaults });
+
+  expect((await box.land()).code).toBe(0);
+  expect([box.landed(), box.checkRuns(), box.has("app/installed")]).toEqual([["app/a", "app/b"], 2 + 2, false]);
+});
+
+test("a conflict leaves out one task, unless it was only with a culprit", async () => {
+  const box = new Repository();
+  await box.work({ bad: "echo bad >shared", good: "echo good >shared", rival: "echo rival >shared" });
+
+  const { statuses, tasks } = await box.land("--verify", "! grep bad shared");
+
+  expect(statuses).toEqual({ bad: "failed", good: "landed", rival: "conflict" });
+  expect([tasks.bad.output, tasks.rival.reason]).toEqual(["bad\n", "it conflicts with main in shared"]);
+  expect(box.read("shared")).toBe("good\n");
+});
+
+test("a dry run foretells conflicts, and runs, moves and records nothing", async () => {
+  const box = new Repository();
+  await box.work({ a: "echo a >shared", b: "echo b >shared" });
+  const journal = box.journal("s");
+
+  const { code, statuses } = await box.land("--dry-run", "--verify", COUNT, "--on-conflict", "agent");
+
+  expect([code, statuses]).toEqual([1, { a: "landed", b: "conflict" }]);
+  expect([box.tip(), box.checkRuns(), box.journal("s")]).toEqual([box.first, 0, journal]);
+});
