@@ -65,7 +65,6 @@ export const SCHEMAS = {
   }),
   tell: v.strictObject({ task: text, message: text, wait_seconds: maybe(seconds) }),
   land: v.strictObject({
-    from: maybe(text),
     tasks: maybe(v.pipe(v.array(text), v.minLength(1, "is empty"))),
     into: maybe(text),
     squash: maybe(v.boolean()),

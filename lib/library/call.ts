@@ -27,9 +27,9 @@ export class Call implements Observer {
     this.#signal = signal && AbortSignal.any([signal]);
   }
 
-  notice(message: string): void {
+  readonly notice = (message: string): void => {
     this.notices.push(message);
-  }
+  };
 
   onWork({ state, taskCancels }: Session, specs: TaskSpec[]): () => void {
     for (const { id } of specs) {
@@ -92,6 +92,7 @@ export class Call implements Observer {
       answer: status.answer === null ? undefined : readHead(status.answer, LIMITS.fileBytes),
       usage: status.usage,
       branch: status.worktree?.branch,
+      landing: status.landing ?? undefined,
     }));
   }
 

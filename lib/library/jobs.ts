@@ -1,7 +1,10 @@
 // The library's calls that run agents. They are loaded only when one is made.
+
 import { resolve } from "node:path";
 import { secondsToMs } from "../config/time";
+import { landingStatus } from "../inspect/landing";
 import { type JobResult as JobEnding, runNewJob } from "../operations/job";
+import { landInSession } from "../operations/land";
 import { prepareParallel } from "../operations/parallel";
 import { prepareResume, resume as resumeIn } from "../operations/resume";
 import { prepareSpawn } from "../operations/spawn";
@@ -11,7 +14,7 @@ import { readTaskFile } from "../tasks/input/task-file";
 import { landSettingOf, toDraftJob } from "../tasks/input/task-schema";
 import { placeOf, readOptions, SCHEMAS } from "./arguments";
 import { Call } from "./call";
-import type { Delivery, JobResult, SpawnResult } from "./types";
+import type { Delivery, JobResult, LandResult, SpawnResult } from "./types";
 
 export async function spawn(session: Session, options: unknown): Promise<SpawnResult> {
   const { signal, land, ...draft } = readOptions(options, SCHEMAS.spawn);
@@ -55,6 +58,15 @@ export async function tell(session: Session, options: unknown): Promise<Delivery
   const request = { sessionId: session.id, taskId, message, waitMs: wait && secondsToMs(wait) };
   const { exitCode: _, ...delivery } = await tellTask(session.site, request);
   return delivery;
+}
+
+export async function land(session: Session, options: unknown): Promise<LandResult> {
+  const { on_conflict: onConflict, dry_run: dryRun, ...request } = readOptions(options, SCHEMAS.land);
+  const call = new Call(session);
+  const result = await call.unlessRefused(() => landInSession(session, { ...request, onConflict, dryRun }, call));
+  const { exitCode, reason } = result ? { ...result, reason: undefined } : call.unfinishedResult();
+  const tasks = (result?.landings ?? []).map((landing) => ({ id: landing.task, ...landingStatus(landing) }));
+  return { exitCode, reason, tasks, notices: call.notices };
 }
 
 function resultOf(call: Call, ending: JobEnding | undefined): JobResult {

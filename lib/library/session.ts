@@ -61,6 +61,10 @@ class LibrarySession implements Api.Session {
     return this.#track(import("./jobs").then(({ tell }) => tell(this.#core, { ...options, task, message })));
   }
 
+  land(options: Api.LandOptions = {}): Promise<Api.LandResult> {
+    return this.#track(import("./jobs").then(({ land }) => land(this.#core, options)));
+  }
+
   events(): AsyncIterableIterator<Api.SessionEvent> {
     return this.#feed.read();
   }

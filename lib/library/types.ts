@@ -38,6 +38,8 @@ export interface Session extends AsyncDisposable {
   resume(options?: ResumeOptions): Promise<JobResult>;
   /** Sends words to a task's running agent, which gets them when its current tool call ends. */
   tell(task: string, message: string, options?: TellOptions): Promise<Delivery>;
+  /** Merges and checks completed work, and moves the target branch, as `oma agent land` does. */
+  land(options?: LandOptions): Promise<LandResult>;
   /** What happens from now on, in every process that shares the session. It ends with `close`. */
   events(): AsyncIterableIterator<SessionEvent>;
   /** Covers the tasks of every process that shares the session. */
@@ -158,6 +160,18 @@ export interface ResumeOptions extends CallOptions {
   maxAttempts?: number;
 }
 
+export interface LandOptions {
+  /** Default: every task that has a branch. */
+  tasks?: readonly string[];
+  /** Default: the branch that is checked out. */
+  into?: string;
+  /** Must pass on the merged result. Default: the tasks' own checks. */
+  verify?: Command;
+  onConflict?: "block" | "agent";
+  squash?: boolean;
+  dryRun?: boolean;
+}
+
 export interface TellOptions {
   /** How long to wait for the agent to take the message, which stays queued after that. Default 30. */
   waitSeconds?: number;
@@ -186,6 +200,8 @@ export interface TaskResult extends RunResult {
   usage: Usage;
   /** Holds the work of a task that had a worktree. */
   branch?: string;
+  /** Set if the job was given `land`. */
+  landing?: Landing;
 }
 
 export interface SpawnResult extends TaskResult {
@@ -194,12 +210,27 @@ export interface SpawnResult extends TaskResult {
 }
 
 export interface JobResult {
-  /** What `oma agent parallel` would exit with. */
+  /** What the command line would exit with. */
   exitCode: number;
   /** Why the session took none of the tasks. */
   reason?: string;
   tasks: TaskResult[];
   notices: string[];
+}
+
+export interface Landing {
+  status: "landed" | "conflict" | "failed" | "skipped";
+  /** The target branch. */
+  into: string | null;
+  /** A commit of the target that holds the work. */
+  commit: string | null;
+  reason: string | null;
+  /** The output of the check that failed. */
+  log: string | null;
+}
+
+export interface LandResult extends Omit<JobResult, "tasks"> {
+  tasks: (Landing & { id: string })[];
 }
 
 export interface Usage {

@@ -90,6 +90,18 @@ test("resume carries a closed session's work over", async () => {
   });
 });
 
+test("land puts a worktree's work on the branch", async () => {
+  const box = new Project();
+  box.initGit();
+  const body = `
+    const { branch } = await session.spawn({ agent: "dev", task: "echo work >new.txt", isolation: "worktree" });
+    return [branch, fs.existsSync("new.txt"), await session.land({ verify: "test -s new.txt" })];`;
+
+  const landed = { exitCode: 0, tasks: [{ id: "dev", status: "landed", into: "main" }] };
+  expect(await inSession(body, box)).toMatchObject(["oma/s/dev", false, landed]);
+  expect(box.git("show", "main:new.txt")).toBe("work");
+});
+
 test("tell says why words cannot be delivered", async () => {
   const body = 'await session.spawn({ agent: "dev", task: "true" }); return session.tell("dev", "hello");';
   expect(await inSession(body)).toEqual({ state: "undelivered", reason: "the task is completed" });
