@@ -69,12 +69,18 @@ export class ByProducts {
   }
 
   #isUnnoted({ path, kind, isStaged }: Change): boolean {
-    // The agent may have removed the rule by which it was ignored.
-    if (kind === "untracked") return this.includesIgnored(path);
+    // The agent may have removed the rule by which a by-product was ignored.
+    if (kind === "untracked") return this.includesIgnored(path) || isSandboxGuard(this.#root, path);
     // Attributes can make a file differ from its commit as soon as it is checked out.
     const stats = kind === "tracked" && !isStaged ? statsOf(this.#root, path) : undefined;
     return stats?.isFile() === true && isWithin(this.#notes.checkout ?? [0, 0], stats.ctimeMs);
   }
+}
+
+/** A vendor's sandbox guards a settings file that does not exist by putting an empty, read-only one in its place. */
+function isSandboxGuard(root: string, path: GitPath): boolean {
+  const stats = /(^|\/)\./.test(path) ? statsOf(root, path) : undefined;
+  return stats?.isFile() === true && stats.size === 0n && (stats.mode & 0o222n) === 0n;
 }
 
 /** Changes whenever something writes to the path. */

@@ -66,7 +66,3 @@ function* walk(root: string, maxFiles: number): Generator<GitPath> {
   };
   yield* filesAt(root, "", skips);
 }
-
-export function fingerprint(workspace: string, except?: string): Promise<string> {
-  return fingerprintOf(plainGit(process.env, workspace), { except });
-}

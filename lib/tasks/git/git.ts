@@ -5,8 +5,6 @@ import type { Variables } from "../../process/environment";
 import { lastLine } from "../../session/logs";
 import { GIT_OPTIONS, GIT_VARIABLES } from "./environment";
 
-export { findCheckout, hasUncommittedChanges } from "./old-git";
-
 export interface GitCall {
   /** What follows `git`. */
   words: string[];

@@ -5,6 +5,7 @@ import type { TaskSpec } from "../../journal/task-spec";
 import type { Worktree } from "../../journal/worktrees";
 import type { Scope } from "../../session/scope";
 import type { Session } from "../../session/session";
+import { removePlaceholders } from "../../vendors/claude/placeholders";
 import { blocked, COMPLETED, type Setback, type Verdict } from "../run/verdict";
 import type { Addition } from "./addition";
 import { createWorktree, hasNoFiles, remakeWorktree } from "./creation";
@@ -104,6 +105,7 @@ export class Preparation {
       );
     }
     if (!folder) throw new LostWorktree(worktree);
+    removePlaceholders(join(path, checkout.prefix));
     await settleUnfinishedStep(folder);
     return { checkout, worktree, folder };
   }

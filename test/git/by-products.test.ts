@@ -1,0 +1,78 @@
+import { expect, test } from "vitest";
+import { hangOnce } from "../e2e/project";
+import { Repository } from "./repository";
+
+test("what setup, copy and checks write is not committed, even by the agent, and does not hold up prune", async () => {
+  const box = new Repository({
+    ".gitignore": "deps/\n*.secret\n",
+    ".worktreeinclude": "\uFEFF*.secret\r\n",
+    lock: "1",
+  });
+  box.write("key.secret", "key\n");
+  box.write("config/local.json", "local\n");
+  box.write("../home/.config/git/ignore", "*.swp\n");
+
+  const { state, reason } = await box.run({
+    copy: ["./config/local.json"],
+    setup: "echo KEY=1 >.env; ln -s $P data; mkdir deps; echo x >deps/x; echo x >x.swp; echo 2 >lock",
+    run: "cat key.secret config/local.json >seen; git add -A -- . :!lock; git commit -qm mine; echo raw >new",
+    verify: "echo report >report.xml; sed s/raw/formatted/ new >tmp; mv tmp new",
+  });
+
+  expect([state, reason]).toEqual(["completed", "left out, as written by setup or checks: lock"]);
+  expect(box.git("log", "--format=", "--name-only", "main..oma/s/t").split("\n")).toEqual(["new", "seen"]);
+  expect([box.git("show", "oma/s/t:seen"), box.git("show", "oma/s/t:new")]).toEqual(["key\nlocal", "formatted"]);
+  expect(await box.mergeAndPrune()).toBe("deleted");
+});
+
+test("a file of setup's becomes work when the agent edits it, but not when it only stops ignoring it", async () => {
+  const box = new Repository({ ".gitignore": "token\n" });
+
+  await box.run({ setup: "echo 1 >stub; echo secret >token", run: "echo 2 >>stub; rm .gitignore" });
+
+  expect(box.changedOn()).toEqual([".gitignore", "stub"]);
+});
+
+test("a copied file that the agent edits is neither committed nor lost", async () => {
+  const box = new Repository();
+  box.write("credentials", "secret\n");
+
+  const { state, reason } = await box.run({ copy: ["credentials"], run: "echo more >>credentials; touch work" });
+
+  expect([state, reason, box.changedOn()]).toEqual(["partial", expect.stringContaining("credentials"), ["work"]]);
+  expect(await box.mergeAndPrune()).toMatch(/uncommitted work: credentials/);
+});
+
+test("what a check wrote before oma was killed is left out, and the work is not done again", async () => {
+  const box = new Repository();
+  const oma = box.startTask({
+    run: "echo once >>work; touch .bashrc; chmod 444 .bashrc",
+    verify: `touch junk; ${hangOnce()}`,
+  });
+  await box.until("started");
+  oma.kill("SIGKILL");
+  await oma.done;
+
+  expect((await box.agent("diff", "s", "--stat")).stdout).toMatch(/^# task t \(crashed\)\n work \| 1 \+\n 1 file/);
+  expect((await box.agent("resume", "s")).code).toBe(0);
+  expect([box.changedOn(), box.git("show", "oma/s/t:work")]).toEqual([["work"], "once"]);
+});
+
+test("prune keeps an ignored file that the agent made, even among those of setup", async () => {
+  const box = new Repository({ ".gitignore": "out/\n" });
+
+  const { stderr } = await box.run({ setup: "mkdir out; touch out/cache", run: "echo weights >out/model" });
+
+  expect(stderr).toContain("it changed nothing");
+  expect(stderr).not.toContain("oma agent land");
+  expect(await box.prune()).toMatch(/ignored file.*out\/model/);
+});
+
+test("a workspace that git ignores is refused before anything runs", async () => {
+  const box = new Repository({ ".gitignore": "scratch/\n" });
+  box.write("scratch/notes", "");
+
+  const task = await box.run({ workspace: box.path("scratch"), run: 'touch "$P/ran"' });
+
+  expect([task.state, task.reason, box.has("ran")]).toEqual(["blocked", expect.stringContaining("scratch"), false]);
+});
