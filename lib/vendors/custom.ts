@@ -14,10 +14,10 @@ export function customVendor(name: string, command: readonly string[]): Vendor {
     program: command[0] ?? "",
     installHint: `check ${setting}`,
     permissions: ["workspace", "full"],
-    reports: { tokens: false, cost: false },
+    ignores: ["model", "allow", "network", "warn_seconds"],
     allowHint: `add the CLI's own flags to ${setting}`,
-    launch: ({ prompt }) => ({
-      argv: command.map((word) => word.split(PLACEHOLDER).join(prompt)),
+    launch: ({ prompt, args = [] }) => ({
+      argv: [...command.map((word) => word.split(PLACEHOLDER).join(prompt)), ...args],
       promptInArguments: takesPromptArgument(command),
     }),
   };

@@ -43,8 +43,9 @@ function startedBy(command: readonly string[], vendor: Vendor): Vendor {
   return {
     ...vendor,
     program: command[0] ?? vendor.program,
+    describeLimits: (request) => vendor.describeLimits?.({ ...request, command }) ?? [],
     launch(request) {
-      const launch = vendor.launch(request);
+      const launch = vendor.launch({ ...request, command });
       return { ...launch, argv: [...command, ...launch.argv.slice(1)] };
     },
   };

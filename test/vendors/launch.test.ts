@@ -1,15 +1,21 @@
 // That the flags have their effect is shown by test/real-vendors.
-import { existsSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import fc from "fast-check";
-import { afterEach, describe, expect, test, vi } from "vitest";
+import { afterAll, afterEach, describe, expect, test, vi } from "vitest";
 import { OmaError } from "../../lib/errors";
 import { VENDORS, vendor } from "./support";
 
 const BYPASS = /bypass|danger|yolo|--auto$|allowedTools/i;
 const UUID = "5e4ded97-e80b-4968-8004-571e01cf066c";
 
+/** A workspace without a project's settings. */
+const EMPTY = mkdtempSync(join(tmpdir(), "oma-test-"));
+afterAll(() => rmSync(EMPTY, { recursive: true }));
+
 const launch = (name, fields) =>
-  vendor(name).launch({ prompt: "PROMPT", permissions: "workspace", env: {}, ...fields });
+  vendor(name).launch({ prompt: "PROMPT", permissions: "workspace", env: {}, cwd: EMPTY, folder: EMPTY, ...fields });
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -24,6 +30,10 @@ describe.each(VENDORS)("%s", (name) => {
     expect(vendor(name).permissions.filter(bypasses)).toEqual(["full"]);
   });
 
+  test.each([undefined, id])("passes the user's arguments on together, when it continues %s", (conversation) => {
+    expect(launch(name, { args: ["--mine", "a b"], conversation }).argv.join("|")).toContain("|--mine|a b");
+  });
+
   test("keeps the prompt out of its arguments", () => {
     expect(JSON.stringify(launch(name))).not.toContain("PROMPT");
   });
@@ -31,7 +41,7 @@ describe.each(VENDORS)("%s", (name) => {
   test.each(vendor(name).permissions)("passes %s again when it resumes", (permissions) => {
     const fresh = launch(name, { permissions });
     const resumed = launch(name, { permissions, conversation: id });
-    expect(resumed.argv).toEqual(expect.arrayContaining(fresh.argv));
+    expect(resumed.argv).toEqual(expect.arrayContaining(fresh.argv.filter((word) => !word.startsWith("--title"))));
     expect(resumed.env).toEqual(fresh.env);
     expect(resumed.argv.join(" ")).toContain(id);
   });
@@ -74,12 +84,9 @@ test.runIf(process.getuid).each([
 });
 
 test("codex gets its sandbox before `resume`", () => {
-  expect(launch("codex", { conversation: UUID }).argv.slice(-4)).toEqual([
-    "--sandbox=workspace-write",
-    "resume",
-    UUID,
-    "-",
-  ]);
+  const { argv } = launch("codex", { conversation: UUID });
+  expect(argv).toContain("--sandbox=workspace-write");
+  expect(argv.slice(-3)).toEqual(["resume", UUID, "-"]);
 });
 
 test.each(["read-only", "workspace"])("gemini's policy file for %s exists", (permissions) => {
@@ -97,6 +104,6 @@ describe("opencode's inline config", () => {
   });
 
   test("is refused rather than dropped when it is not JSON", () => {
-    expect(() => withConfig("read-only", "{ // comment\n}")).toThrow(/OPENCODE_CONFIG_CONTENT must be a JSON object/);
+    expect(() => withConfig("read-only", "{ share: no }")).toThrow(/OPENCODE_CONFIG_CONTENT must hold a JSON object/);
   });
 });

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { OmaError } from "../../lib/errors";
 import { findVendor, vendorOfModel } from "../../lib/vendors/registry";
 
-const request = (prompt) => ({ prompt, permissions: "workspace", env: {} });
+const request = (prompt) => ({ prompt, permissions: "workspace", env: {}, cwd: __dirname, folder: __dirname });
 
 describe("an unknown vendor", () => {
   test.each(["cursor", "constructor", "__proto__", "a: b"])("%s gets config lines that define it", (name) => {
@@ -27,7 +27,7 @@ describe("a custom vendor", () => {
   test("reads its prompt from stdin, reports nothing and cannot be read-only", () => {
     const vendor = findVendor("mine", { mine: ["my-agent", "--headless"] });
     expect(vendor.launch(request("hi"))).toEqual({ argv: ["my-agent", "--headless"], promptInArguments: false });
-    expect(vendor).toMatchObject({ program: "my-agent", reports: { tokens: false, cost: false } });
+    expect(vendor).toMatchObject({ program: "my-agent" });
     expect(vendor.createReader).toBeUndefined();
     expect(vendor.permissions).not.toContain("read-only");
   });

@@ -1,0 +1,61 @@
+// Claude Code's OS sandbox, in which any shell command may run without approval.
+import { spawnSync } from "node:child_process";
+import type { Variables } from "../../process/environment";
+import { findProgram } from "../../process/program";
+import type { Fields } from "../json-lines";
+import type { AgentRequest } from "../launcher";
+import { readUserSettings } from "./user-settings";
+
+type ShellRequest = Omit<AgentRequest, "prompt">;
+
+export type Sandbox =
+  /** The user's settings have a sandbox of their own, turn it off, or allow every command. */
+  | { kind: "left-to-user" }
+  | { kind: "unavailable" }
+  /** `excluded` are the commands that the user's rules allow, which go on running outside. */
+  | { kind: "added"; excluded: string[] };
+
+/** What the sandbox needs of the kernel. A container, or an AppArmor profile, may refuse any of it. */
+const TRIAL = ["--unshare-user", "--unshare-net", "--unshare-pid", "--ro-bind", "/", "/", "--proc", "/proc", "true"];
+const TRIAL_PATIENCE_MS = 5000;
+const trialResults = new Map<string, boolean>();
+
+export function chooseSandbox(request: ShellRequest): Sandbox {
+  const { sandboxes, allowRules } = readUserSettings(request);
+  const excluded = allowRules.flatMap((rule) => (rule === "Bash" ? "*" : (/^Bash\((.+)\)$/s.exec(rule)?.[1] ?? [])));
+  const isDecided = sandboxes.some((own) => own.enabled !== undefined || own.autoAllowBashIfSandboxed === false);
+  if (isDecided || excluded.some((pattern) => /^:?\*$/.test(pattern))) return { kind: "left-to-user" };
+  return canStart(request.env) ? { kind: "added", excluded } : { kind: "unavailable" };
+}
+
+export function sandboxSettings(request: ShellRequest): Fields {
+  const sandbox = chooseSandbox(request);
+  const network = request.network ? { allowedDomains: ["*"], allowLocalBinding: true } : undefined;
+  if (sandbox.kind !== "added") return { network };
+  return { enabled: true, autoAllowBashIfSandboxed: true, excludedCommands: sandbox.excluded, network };
+}
+
+export function describeSandbox({ network }: ShellRequest): string[] {
+  const limits = `can write only in the workspace${network ? "" : ", and may have no network"}`;
+  const placeholders = "The sandbox shows placeholders such as .bashrc, which break `git add -A`: add files by name.";
+  return [`Your shell runs in a sandbox, which ${limits}.`, ...(process.platform === "linux" ? [placeholders] : [])];
+}
+
+/** Claude Code only looks for bubblewrap. If that is there but cannot start, even allowed commands fail. */
+function canStart(variables: Variables): boolean {
+  if (process.platform !== "linux") return process.platform === "darwin";
+  const path = variables.PATH ?? "";
+  const result = trialResults.get(path) ?? tryBubblewrap(variables);
+  trialResults.set(path, result);
+  return result;
+}
+
+function tryBubblewrap(variables: Variables): boolean {
+  try {
+    findProgram("socat", "/", variables);
+    const options = { stdio: "ignore", env: {}, timeout: TRIAL_PATIENCE_MS, killSignal: "SIGKILL" } as const;
+    return spawnSync(findProgram("bwrap", "/", variables), TRIAL, options).status === 0;
+  } catch {
+    return false;
+  }
+}
