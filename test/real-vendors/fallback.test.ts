@@ -37,11 +37,7 @@ test.each(["claude", "codex"])("%s is not retried after a 401", async (vendor) =
 
 test.each(VENDORS)("%s falls back after a 401, without a retry", (vendor) => expectFallback(vendor, 401));
 
-// Qwen Code and opencode retry in silence for over a minute first.
-test.each(["claude", "codex", "gemini"])("%s falls back after a 429", (vendor) => expectFallback(vendor, 429));
-test.runIf(process.env.OMA_TEST_SLOW).each(["qwen", "opencode"])("%s falls back after a 429", (vendor) =>
-  expectFallback(vendor, 429),
-);
+test.each(VENDORS)("%s falls back after a 429", (vendor) => expectFallback(vendor, 429));
 
 test("claude rides out a rate limit when there is no fallback", async () => {
   const project = new Project();

@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { OMA } from "../support/sandbox";
+import { billOf, CONFIGURED_PRICES } from "./support/bill";
 import { CLIS, VENDORS } from "./support/clis";
 import { FINAL_ANSWER } from "./support/mock-model";
 import { expectExit, Project, SESSION } from "./support/project";
@@ -10,6 +10,7 @@ test.each(VENDORS)("%s does a task outside git, and its answer and usage are kep
   const { shell, model: modelName } = CLIS[vendor];
   const command = "printenv OMA_EXECUTION_ID > session; setsid sleep 989 >/dev/null 2>&1 &";
   const model = await project.connect(vendor, { calls: [shell(command)] });
+  project.config({ prices: CONFIGURED_PRICES });
   project.write("app/README", "");
   project.write("prompt.md", `${"A long prompt. ".repeat(15_000)}THE_END`);
 
@@ -25,7 +26,8 @@ test.each(VENDORS)("%s does a task outside git, and its answer and usage are kep
   expect(model.modelNames).toEqual(new Set([modelName.split("/")[1]]));
   const task = await project.task();
   expect(task).toMatchObject({ state: "completed", vendor, attempts: 1, usage: { tokens: model.tokens } });
-  expect(task.usage.costUsd > 0).toBe(vendor === "claude");
+  expect(task.usage).toMatchObject(billOf(model.served));
+  expect(task.usage.estimatedUsd === undefined).toBe(vendor === "claude" || vendor === "opencode");
   expect(project.processes()).toEqual([]);
 });
 
@@ -51,15 +53,29 @@ test("parallel retries a failed check, and the model sees its output and the tim
   }
 });
 
-test("claude is stopped when it stays alive after its result", async () => {
+test("claude is waited for while a command that outlasted its timeout runs on", async () => {
   const project = new Project();
-  await project.connect("claude", { calls: [CLIS.claude.shell("sleep 987", { run_in_background: true })] });
+  const slow = CLIS.claude.shell("for n in 1 2 3 4 5; do sleep 1; done; touch tested", { timeout: 500 });
+  const replies = [{ call: slow }, { text: "Waiting for the tests." }, { text: FINAL_ANSWER }];
+  await project.connect("claude", { script: ({ turn }) => replies[turn] });
+
+  const result = await project.runAgent("claude", "--permissions", "full");
+
+  expectExit(result, 0);
+  expect(project.has("tested")).toBe(true);
+  expect(result.stdout.trim()).toBe(FINAL_ANSWER);
+});
+
+test("claude's dev server is stopped after a while, and named", async () => {
+  const project = new Project();
+  const server = CLIS.claude.shell("sleep 987", { description: "Start the dev server", run_in_background: true });
+  await project.connect("claude", { calls: [server] });
 
   const result = await project.runAgent("claude", "--permissions", "full");
 
   expectExit(result, 0);
   expect(result.stdout.trim()).toBe(FINAL_ANSWER);
-  expect(readFileSync((await project.task()).log, "utf8")).toContain("running in background");
+  expect(result.stderr).toMatch(/stopped its background work.*sleep 987/);
   expect(project.processes()).toEqual([]);
 });
 

@@ -37,6 +37,7 @@ export const CLIS = {
       ".claude.json": json(permissive ? { mcpServers: { files: MCP_SERVER } } : {}),
     }),
     shell: (command, extra) => ({ name: "Bash", args: { command, description: "Run it", ...extra } }),
+    delegate: (prompt) => [{ name: "Agent", args: { description: "Help", prompt } }],
     mcp: (path) => ({ name: "mcp__files__create", args: { path } }),
     write: (file_path) => ({ name: "Write", args: { file_path, content: "written" } }),
   },
@@ -63,6 +64,10 @@ export const CLIS = {
       name: "exec",
       args: `text(await tools.exec_command(${json({ cmd, yield_time_ms: 30_000 })}));`,
     }),
+    delegate: (message) => [
+      { namespace: "collaboration", name: "spawn_agent", args: { task_name: "help", message, fork_turns: "none" } },
+      { namespace: "collaboration", name: "wait_agent", args: {} },
+    ],
     mcp: (path) => ({ name: "exec", args: `text(await tools.mcp__files__create(${json({ path })}));` }),
     write: (path) => {
       const patch = `*** Begin Patch\n*** Add File: ${path}\n+written\n*** End Patch`;
@@ -71,6 +76,8 @@ export const CLIS = {
   },
   gemini: {
     ...geminiFamily,
+    delegate: (prompt) => [{ name: "invoke_agent", args: { agent_name: "generalist", prompt } }],
+    subagentsLastCall: { name: "complete_task", args: { result: { response: "done" } } },
     mcp: (path) => ({ name: "mcp_files_create", args: { path } }),
     // The default model first asks a router, which spends many seconds on replies that it cannot use.
     model: "google/gemini-2.5-pro",
@@ -88,6 +95,12 @@ export const CLIS = {
   qwen: {
     ...geminiFamily,
     mcp: (path) => ({ name: "mcp__files__create", args: { path } }),
+    delegate: (prompt) => [
+      {
+        name: "agent",
+        args: { description: "Help", prompt, subagent_type: "general-purpose", run_in_background: false },
+      },
+    ],
     model: "qwen/qwen3-coder-plus",
     env: (url) => ({ OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: "dummy", OPENAI_MODEL: "mock-model" }),
     files: (_url, permissive) => ({
@@ -111,12 +124,13 @@ export const CLIS = {
     }),
     files: (url, permissive) => {
       const options = { baseURL: `${url}/v1`, apiKey: "dummy" };
+      const models = { "mock-model": { cost: { input: 3, output: 15, cache_read: 0.3 } } };
       const allowed = { permission: { bash: "allow", edit: "allow" } };
       return {
         ".config/opencode/opencode.json": json({
           share: "disabled",
           model: "mock/mock-model",
-          provider: { mock: { npm: "@ai-sdk/openai-compatible", options, models: { "mock-model": {} } } },
+          provider: { mock: { npm: "@ai-sdk/openai-compatible", options, models } },
           ...(permissive && {
             ...allowed,
             agent: { build: allowed },
@@ -126,6 +140,7 @@ export const CLIS = {
       };
     },
     shell: (command) => ({ name: "bash", args: { command, description: "Run it" } }),
+    delegate: (prompt) => [{ name: "task", args: { description: "Help", prompt, subagent_type: "general" } }],
     mcp: (path) => ({ name: "files_create", args: { path } }),
     write: (filePath) => ({ name: "write", args: { filePath, content: "written" } }),
   },

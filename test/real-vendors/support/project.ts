@@ -32,6 +32,12 @@ export class Project extends Sandbox {
     return model;
   }
 
+  /** Claude Code then has a subscription in place of an API key, and heeds the headers about its windows. */
+  subscribeToClaude() {
+    delete this.env.ANTHROPIC_API_KEY;
+    this.env.CLAUDE_CODE_OAUTH_TOKEN = "dummy";
+  }
+
   startAgent(vendor, ...flags) {
     return this.start(["agent", "spawn", "worker", "THE_TASK", SESSION, "--vendor", vendor, ...flags]);
   }
