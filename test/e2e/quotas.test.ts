@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
+import { spend } from "./claude-lines";
 import { hang, Project, waitFor } from "./project";
 
 const capped = (quota_cap, config = {}) => new Project({ session: { quota_cap }, ...config });
 const cappedClaude = (cap, claude) => capped(cap, { default_cli: "claude" }).withClaude(claude);
 const agents = (count, task = "true") => Array.from({ length: count }, () => ({ agent: "dev", task }));
-const spend = (tokens) => `echo '{"type":"assistant","message":{"id":"m1","usage":{"input_tokens":${tokens}}}}'`;
 
 test("20 racing spawns against spawn_count 5 run exactly 5", async () => {
   const box = capped({ spawn_count: 5 });

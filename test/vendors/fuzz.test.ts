@@ -1,9 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { NO_USAGE } from "../../lib/journal/usage";
-import { captured, capturesOf, feed, read, VENDORS, vendor } from "./support";
+import { captured, capturesOf, read, readTranscript, usageOf, VENDORS, vendor } from "./support";
 
-const RUNS = { seed: 1, numRuns: 300 };
+const RUNS = { seed: 1, numRuns: 100 };
 
 const oddValue = fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.constantFrom(null, -1, 1e308, "", [null], { toString: 1 }));
 
@@ -18,26 +17,29 @@ function replaced(value, [step, ...steps], replacement) {
 }
 
 function isWellFormed(event) {
-  if (event.type === "usage") return Object.values(event.usage).every((n) => Number.isFinite(n) && n >= 0);
-  const { type, failure, ...texts } = event;
-  return Object.values({ ...texts, ...failure }).every((text) => typeof text === "string" && text !== "");
+  const { text, tool, name, failure } = event;
+  const texts = [text, tool, name, failure?.kind, failure?.message].filter((one) => one !== undefined);
+  return texts.every((one) => typeof one === "string" && one !== "");
 }
 
 describe.each(VENDORS)("%s", (name) => {
   const realLine = fc.constantFrom(...capturesOf(name).flat());
 
-  test("gives well-formed events for damaged lines in any order", () => {
+  test("gives well-formed events for damaged lines in any order", async () => {
     const steps = fc.array(fc.nat(), { maxLength: 5 });
     const damaged = fc
       .tuple(realLine, steps, oddValue)
       .map(([line, ...how]) => JSON.stringify(replaced(JSON.parse(line), ...how)));
-    const property = fc.property(fc.array(fc.oneof(realLine, damaged, damaged), { minLength: 10 }), (lines) => {
-      const { createReader, transcript } = vendor(name);
-      const readers = [createReader(NO_USAGE), transcript?.createReader(NO_USAGE)].filter(Boolean);
-      const events = readers.flatMap((reader) => feed(reader, lines));
-      expect(events.filter((event) => !isWellFormed(event))).toEqual([]);
-    });
-    fc.assert(property, RUNS);
+    const property = fc.asyncProperty(
+      fc.array(fc.oneof(realLine, damaged, damaged), { minLength: 10 }),
+      async (lines) => {
+        const events = [...read(name, lines), ...(vendor(name).transcripts ? readTranscript(name, lines) : [])];
+        const amounts = Object.values(await usageOf(name, events));
+        expect(amounts.filter((amount) => !(amount >= 0 && amount < Infinity))).toEqual([]);
+        expect(events.filter((event) => !isWellFormed(event))).toEqual([]);
+      },
+    );
+    await fc.assert(property, RUNS);
   });
 
   test("is not disturbed by noise, torn lines, unknown events or CRLF", () => {

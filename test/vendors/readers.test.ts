@@ -12,7 +12,7 @@ describe.each(VENDORS)("%s", (name) => {
     expect(last(events, "text").text).toBe("MOCK_FINAL_ANSWER");
     expect(last(events, "answer").text).toBe("MOCK_FINAL_ANSWER");
     expect(ofType(events, "denied")).toEqual([]);
-    expect(ofType(events, "end")).toEqual(name === "opencode" ? [] : [{ type: "end" }]);
+    expect(ofType(events, "end")).toEqual([{ type: "end" }]);
   });
 
   test("a 401 is an auth failure, and no answer", () => {
@@ -27,7 +27,7 @@ describe.each(VENDORS)("%s", (name) => {
     const lines = captured(name).map((line) => line.replaceAll(/MOCK_FINAL_ANSWER|hello/g, alarm));
     const events = read(name, lines);
     expect(last(events, "answer").text).toBe(alarm);
-    expect(events.filter(({ type, failure }) => failure || type === "throttled" || type === "denied")).toEqual([]);
+    expect(events.filter(({ type, failure }) => failure || type === "struggling" || type === "denied")).toEqual([]);
   });
 });
 
@@ -46,19 +46,19 @@ describe.each(["claude", "codex"])("%s retrying a 401", (name) => {
   const reply = captured(name).find((line) => line.includes("MOCK_FINAL_ANSWER"));
 
   test("is given up on at the third refusal", () => {
-    expect(ofType(read(name, retries.slice(0, 2)), "end")).toEqual([]);
-    expect(last(read(name, retries.slice(0, 3)), "end").failure.kind).toBe("auth");
+    expect(ofType(read(name, retries.slice(0, 2)), "hopeless")).toEqual([]);
+    expect(last(read(name, retries.slice(0, 3)), "hopeless").failure.kind).toBe("auth");
   });
 
   test("starts the count again after a reply", () => {
-    expect(ofType(read(name, [...retries.slice(0, 2), reply, ...retries.slice(0, 2)]), "end")).toEqual([]);
+    expect(ofType(read(name, [...retries.slice(0, 2), reply, ...retries.slice(0, 2)]), "hopeless")).toEqual([]);
   });
 });
 
 describe("claude", () => {
-  test("is throttled once by a run of 429s, and left to retry", () => {
+  test("struggles under a run of 429s, and is left to retry", () => {
     const events = read("claude", captured("claude-rate-limit"));
-    expect(ofType(events, "throttled")).toHaveLength(1);
+    expect(last(events, "struggling").failure.kind).toBe("rate-limit");
     expect(ofType(events, "end")).toEqual([]);
   });
 
@@ -99,7 +99,13 @@ describe("gemini", () => {
 
   test("the answer is the pieces after the last tool call, joined", () => {
     const call = { type: "tool_use", tool_name: "glob" };
-    const events = read("gemini", [piece("First"), call, piece("Do"), piece("ne."), { type: "result" }]);
+    const events = read("gemini", [
+      piece("First"),
+      call,
+      piece("Do"),
+      piece("ne."),
+      { type: "result", status: "success" },
+    ]);
     expect(ofType(events, "text").map(({ text }) => text)).toEqual(["First", "Done."]);
     expect(last(events, "answer").text).toBe("Done.");
   });
@@ -113,12 +119,15 @@ describe("gemini", () => {
 
   test.each([
     ["Attempt 2 failed with status 429. Retrying with backoff...", []],
-    ["Attempt 3 failed with status 429. Retrying with backoff...", [{ type: "throttled" }]],
-    ["Attempt 3 failed with 429 error (no Retry-After header). Retrying with backoff...", [{ type: "throttled" }]],
+    ["Attempt 3 failed with status 429. Retrying with backoff...", ["rate-limit"]],
+    ["Attempt 3 failed with 429 error (no Retry-After header). Retrying with backoff...", ["rate-limit"]],
     ["Attempt 3 failed with status 503. Retrying with backoff...", []],
+    ["Attempt 4 failed with status 503. Retrying with backoff...", ["outage"]],
     ["Error executing tool web_fetch: Attempt 3 failed with status 429", []],
-  ])("stderr: %s", (line, events) => {
-    expect(vendor("gemini").readStderr(line)).toEqual(events);
+  ])("stderr: %s", (line, kinds) => {
+    expect(vendor("gemini").readStderr(line)).toMatchObject(
+      kinds.map((kind) => ({ type: "struggling", failure: { kind } })),
+    );
   });
 
   test("exit code 41 means that nobody is signed in", () => {
@@ -129,10 +138,10 @@ describe("gemini", () => {
   });
 });
 
-test("qwen is throttled when it announces a wait for a rate limit", () => {
+test("qwen struggles when it announces a wait for a rate limit", () => {
   const { readStderr } = vendor("qwen");
-  expect(readStderr("Retrying in 60s (attempt 1/10): [API Error: 429 mock rate_limit_error]")).toEqual([
-    { type: "throttled" },
+  expect(readStderr("Retrying in 60s (attempt 1/10): [API Error: 429 mock rate_limit_error]")).toMatchObject([
+    { type: "struggling" },
   ]);
   expect(readStderr("Retrying in 2s (attempt 1/10): [API Error: 503 unavailable]")).toEqual([]);
 });
@@ -140,4 +149,46 @@ test("qwen is throttled when it announces a wait for a rate limit", () => {
 test("opencode is left to recover from a full context", () => {
   const error = { name: "ContextOverflowError", data: { message: "too long" } };
   expect(read("opencode", [{ type: "error", error }])).toEqual([{ type: "notice", text: "too long" }]);
+});
+
+const claudeResult = (fields) => ({ type: "result", subtype: "success", is_error: false, result: "done", ...fields });
+const geminiSuccess = { type: "result", status: "success" };
+
+test.each([
+  ["claude", "a stop by a hook", [claudeResult({ terminal_reason: "hook_stopped" })]],
+  ["claude", "an ending of a later version", [claudeResult({ terminal_reason: "something_new" })]],
+  ["claude", "its turn limit", [claudeResult({ subtype: "error_max_turns" })]],
+  ["claude", "a refusal", [claudeResult({ stop_reason: "refusal" })]],
+  [
+    "gemini",
+    "a loop",
+    [{ type: "error", severity: "warning", message: "Loop detected, stopping execution" }, geminiSuccess],
+  ],
+  ["gemini", "an unknown status", [{ type: "result", status: "cancelled" }]],
+  [
+    "qwen",
+    "an API error",
+    [{ type: "assistant", message: { content: [{ text: "[API Error: 500]" }] } }, claudeResult()],
+  ],
+  ["opencode", "a reply that was cut off", [{ type: "step_finish", part: { reason: "length" } }]],
+])("%s does not pass off %s as success", (name, _ending, lines) => {
+  expect(last(read(name, lines), "end").failure).toBeDefined();
+});
+
+test("gemini succeeds after an error from which it has gone on", () => {
+  const lines = [{ type: "error", severity: "error", message: "Oops" }, { type: "tool_use" }, geminiSuccess];
+  expect(last(read("gemini", lines), "end")).toEqual({ type: "end" });
+});
+
+test.each([
+  [{ command: "npm run dev", run_in_background: true }, true],
+  [{ command: "node app.js", description: "Start the app", run_in_background: true }, true],
+  [{ command: "npm run dev" }, false],
+  [{ command: "npm test -- server", run_in_background: true }, false],
+  [{ command: "./train.sh", run_in_background: true }, false],
+])("claude's background call %j never ends: %s", (input, isEndless) => {
+  const call = { type: "assistant", message: { content: [{ type: "tool_use", name: "Bash", input }] } };
+  const tasks = [{ task_type: "local_bash", description: input.description ?? input.command }];
+  const events = read("claude", [call, { type: "system", subtype: "background_tasks_changed", tasks }]);
+  expect(last(events, "background").jobs).toMatchObject([{ isEndless }]);
 });

@@ -3,6 +3,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { NO_USAGE } from "../../lib/journal/usage";
+import { Meter } from "../../lib/tasks/agent/meter";
+import { PriceList } from "../../lib/vendors/prices";
 import { findVendor } from "../../lib/vendors/registry";
 
 const STREAMS = join(__dirname, "streams");
@@ -23,8 +25,20 @@ export const capturesOf = (name) =>
 /** A line is text, or a value to be printed as JSON. */
 export const feed = (reader, lines) =>
   lines.flatMap((line) => reader(typeof line === "string" ? line : JSON.stringify(line)));
-export const read = (name, lines, earlier = NO_USAGE) => feed(vendor(name).createReader(earlier), lines);
+export const read = (name, lines) => feed(vendor(name).createReader(), lines);
+export const readTranscript = (name, lines, since = 0) =>
+  feed(vendor(name).transcripts.createReader("transcript.jsonl", { since }), lines);
 
 export const ofType = (events, type) => events.filter((event) => event.type === type);
 export const last = (events, type) => ofType(events, type).at(-1);
-export const tokenCounts = (events) => ofType(events, "usage").map(({ usage }) => usage.tokens);
+
+/** A meter that has heard the events. */
+export async function metered(name, events, { earlier = NO_USAGE, prices = {}, model } = {}) {
+  const list = new PriceList(prices, vendor(name).standInPrices);
+  await list.loadLibrary();
+  const meter = new Meter(list, earlier, model);
+  for (const event of events) if (["model", "reply", "total"].includes(event.type)) meter.hear(event);
+  return meter;
+}
+
+export const usageOf = async (name, events, options) => (await metered(name, events, options)).usage;

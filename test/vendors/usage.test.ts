@@ -1,96 +1,145 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { NO_USAGE } from "../../lib/journal/usage";
-import { captured, feed, last, RUN_TOKENS, read, tokenCounts, VENDORS, vendor } from "./support";
+import { describe, expect, test } from "vitest";
+import { captured, metered, RUN_TOKENS, read, readTranscript, usageOf, VENDORS } from "./support";
 
-const charged = (tokens) => ({ tokens, costUsd: 0 });
+const RUN = { tokens: RUN_TOKENS, cachedTokens: 40 };
+const CLAUDE_RUN = { ...RUN, costUsd: 0.001988 };
+const reply = (id, usage, model = "claude-haiku-4-5") => ({ type: "assistant", message: { id, model, usage } });
 
-test.each(VENDORS)("%s counts uncached input plus output", (name) => {
-  expect(tokenCounts(read(name, captured(name))).at(-1)).toBe(RUN_TOKENS);
+test.each(VENDORS)("%s counts uncached input plus output, and cache reads apart", async (name) => {
+  expect(await usageOf(name, read(name, captured(name)))).toMatchObject(RUN);
 });
 
-test.each(["claude", "codex", "qwen"])("%s does not count a resumed conversation's first run again", (name) => {
-  expect(tokenCounts(read(name, captured(`${name}-resume`), charged(RUN_TOKENS))).at(-1)).toBe(RUN_TOKENS);
-});
-
-test.each(["codex", "qwen"])("%s makes up for what a killed run did not report", (name) => {
-  expect(tokenCounts(read(name, captured(`${name}-resume`), charged(110))).at(-1)).toBe(2 * RUN_TOKENS - 110);
+test.each(["claude", "codex", "qwen"])("%s does not count a resumed conversation's first run again", async (name) => {
+  expect(await usageOf(name, read(name, captured(`${name}-resume`)), { earlier: CLAUDE_RUN })).toMatchObject(RUN);
 });
 
 test.each([
-  ["claude", "claude-denied", [91, 110, 381, 387, 387]],
-  ["qwen", "qwen", [110, 387]],
-  ["opencode", "opencode", [110, 387]],
-])("%s reports each reply as it comes", (name, capture, counts) => {
-  expect(tokenCounts(read(name, captured(capture)))).toEqual(counts);
+  ["codex", "codex-rollout"],
+  ["gemini", "gemini-chat"],
+])("%s's transcript gives each reply once, and leaves out earlier runs", async (name, capture) => {
+  const lines = captured(capture);
+  const replies = lines.map((line) => JSON.parse(line)).filter(({ tokens, payload }) => tokens ?? payload?.usage);
+  const tokensSince = async (since) => (await usageOf(name, readTranscript(name, lines, since))).tokens;
+  expect(await tokensSince(0)).toBe(2 * RUN_TOKENS);
+  expect(await tokensSince(Date.parse(replies.at(-1).timestamp))).toBe(277);
 });
 
 describe("claude", () => {
-  test("a resumed run costs only its own share", () => {
-    expect(last(read("claude", captured("claude-resume")), "usage").usage.costUsd).toBe(0.001988);
-  });
+  const withoutNewFields = (line) => ({ ...JSON.parse(line), model_usage_since_last_result: undefined });
 
-  test("a second result, after a background task, adds to the first", () => {
-    const { usage } = last(read("claude", [...captured("claude"), captured("claude-resume").at(-1)]), "usage");
-    expect(usage).toEqual({ tokens: 2 * RUN_TOKENS, costUsd: 2 * 0.001988 });
-  });
-
-  test("counts each reply once, however its events repeat and interleave with subagents'", () => {
-    const replies = fc.array(fc.record({ input_tokens: fc.nat(1e6), output_tokens: fc.nat(1e4) }), { minLength: 1 });
-    const property = fc.property(replies, fc.array(fc.nat(), { minLength: 1 }), (usages, picks) => {
-      const order = picks.map((pick) => pick % usages.length);
-      const lines = order.map((index) => ({ type: "assistant", message: { id: `m${index}`, usage: usages[index] } }));
-      const seen = [...new Set(order)].map((index) => usages[index]);
-      const expected = seen.reduce((sum, usage) => sum + usage.input_tokens + usage.output_tokens, 0);
-      expect(tokenCounts(read("claude", lines)).at(-1) ?? 0).toBe(expected);
+  test("has its own figure once a run has ended, and an estimate until then", async () => {
+    const lines = captured("claude-denied");
+    const costUsd = JSON.parse(lines.at(-1)).total_cost_usd;
+    const billed = { ...RUN, costUsd: expect.closeTo(costUsd, 9) };
+    expect(await usageOf("claude", read("claude", lines))).toEqual(billed);
+    expect(await usageOf("claude", read("claude", lines.slice(0, -1)))).toEqual({
+      ...billed,
+      estimatedUsd: billed.costUsd,
     });
-    fc.assert(property, { seed: 1 });
+  });
+
+  test("a second result, after a background task, adds to the first", async () => {
+    const events = read("claude", [...captured("claude"), captured("claude-resume").at(-1)]);
+    expect(await usageOf("claude", events)).toMatchObject({ tokens: 2 * RUN_TOKENS, costUsd: 2 * CLAUDE_RUN.costUsd });
+  });
+
+  test("a reply after the last result is estimated on top of it", async () => {
+    const events = read("claude", [...captured("claude"), reply("late", { input_tokens: 1e6 })]);
+    expect(await usageOf("claude", events)).toMatchObject({ costUsd: 1 + CLAUDE_RUN.costUsd, estimatedUsd: 1 });
+  });
+
+  test.each([
+    ["includes earlier runs", "claude-resume"],
+    ["starts afresh", "claude"],
+  ])("an older version whose total %s is charged for this run", async (_, capture) => {
+    const events = read("claude", captured(capture).map(withoutNewFields));
+    expect(await usageOf("claude", events, { earlier: CLAUDE_RUN })).toEqual(CLAUDE_RUN);
+  });
+
+  test("counts each reply once, however its events repeat and interleave with subagents'", async () => {
+    const replies = fc.array(fc.record({ input_tokens: fc.nat(1e6), output_tokens: fc.nat(1e4) }), { minLength: 1 });
+    const property = fc.asyncProperty(replies, fc.array(fc.nat(), { minLength: 1 }), async (usages, picks) => {
+      const order = picks.map((pick) => pick % usages.length);
+      const events = read(
+        "claude",
+        order.map((index) => reply(`m${index}`, usages[index])),
+      );
+      const seen = [...new Set(order)].map((index) => usages[index]);
+      const sum = (inputRate, outputRate) =>
+        seen.reduce((total, usage) => total + usage.input_tokens * inputRate + usage.output_tokens * outputRate, 0);
+      expect(await usageOf("claude", events)).toMatchObject({
+        tokens: sum(1, 1),
+        costUsd: expect.closeTo(sum(1, 5) / 1e6, 7),
+      });
+    });
+    await fc.assert(property, { seed: 1 });
   });
 });
 
-test("opencode adds up cost, cache writes and reasoning", () => {
+test("an older Codex's rollout has only running counts, which it repeats", async () => {
+  const count = (total, last) => ({
+    type: "event_msg",
+    payload: {
+      type: "token_count",
+      info: { total_token_usage: { input_tokens: total }, last_token_usage: { input_tokens: last } },
+    },
+  });
+  const lines = [
+    { type: "turn_context", payload: { model: "gpt-5.5" } },
+    count(1000, 1000),
+    count(1000, 1000),
+    count(3000, 2000),
+  ];
+  expect(await usageOf("codex", readTranscript("codex", lines))).toMatchObject({ tokens: 3000, costUsd: 0.015 });
+});
+
+test("an older Gemini CLI's chat is one document", async () => {
+  const messages = [
+    { id: "a", type: "gemini", model: "gemini-2.5-pro", tokens: { input: 1000, output: 10, thoughts: 90 } },
+  ];
+  const events = readTranscript("gemini", [JSON.stringify({ messages }, null, 2)]);
+  expect(await usageOf("gemini", events)).toMatchObject({ tokens: 1100, costUsd: 0.00225 });
+});
+
+test("opencode adds up its own cost, cache writes and reasoning", async () => {
   const tokens = { input: 1, output: 2, reasoning: 4, cache: { write: 8, read: 1000 } };
   const step = { type: "step_finish", part: { tokens, cost: 0.25 } };
-  expect(last(read("opencode", [step, step]), "usage").usage).toEqual({ tokens: 30, costUsd: 0.5 });
+  expect(await usageOf("opencode", read("opencode", [step, step]))).toEqual({
+    tokens: 30,
+    cachedTokens: 2000,
+    costUsd: 0.5,
+  });
 });
 
-describe.each([
-  {
-    name: "codex",
-    capture: "codex-rollout",
-    id: "01a2d561-7db2-7ab0-8933-dfb737cae7d6",
-    // The thread began on 2 January in UTC, and so on the 1st far enough west.
-    file: ".codex/sessions/2027/01/01/rollout-2027-01-01T23-51-05-01a2d561-7db2-7ab0-8933-dfb737cae7d6.jsonl",
-    movedHome: (home) => ({ CODEX_HOME: join(home, ".codex") }),
-  },
-  {
-    name: "gemini",
-    capture: "gemini-chat",
-    id: "156717eb-efdc-4f33-a034-3b96426b523d",
-    file: ".gemini/tmp/project/chats/session-2027-01-02T07-51-156717eb.jsonl",
-    movedHome: (home) => ({ GEMINI_CLI_HOME: home }),
-  },
-])("$name's transcript", ({ name, capture, id, file, movedHome }) => {
-  const { transcript } = vendor(name);
+describe("prices", () => {
+  const counts = { input: 100_000, cacheRead: 0, cacheWrite: 0, longCacheWrite: 0, output: 0 };
+  const replyBy = (model, charge = {}) => [{ type: "reply", id: "r", charge: { model, counts, ...charge } }];
+  const price = { input: 7, output: 0 };
 
-  test("shows each reply, without what earlier runs were charged", () => {
-    const counts = (earlier) => tokenCounts(feed(transcript.createReader(earlier), captured(capture)));
-    expect(counts(NO_USAGE)).toEqual([110, 387, 497, 774]);
-    expect(counts(charged(RUN_TOKENS))).toEqual([0, 0, 110, 387]);
+  test.each(["gpt-5.5", "GPT-5.5", "openai/gpt-5.5"])(
+    "the config's %s outranks the vendor and the library",
+    async (key) => {
+      const usage = await usageOf("codex", replyBy("gpt-5.5", { costUsd: 9 }), { prices: { [key]: price } });
+      expect(usage).toMatchObject({ costUsd: 0.7, estimatedUsd: 0.7 });
+    },
+  );
+
+  test("a class that the config leaves out costs what input does", async () => {
+    const events = replyBy("own", { counts: { ...counts, cacheRead: 100_000, longCacheWrite: 100_000 } });
+    expect((await usageOf("codex", events, { prices: { own: price } })).costUsd).toBe(2.1);
   });
 
-  test("is found once it exists", () => {
-    const home = mkdtempSync(join(tmpdir(), "oma-transcript-"));
-    onTestFinished(() => rmSync(home, { recursive: true }));
-    const path = join(home, file);
-    expect(transcript.find(id, { HOME: home })).toBeUndefined();
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, "");
-    expect(transcript.find(id, { HOME: home })).toBe(path);
-    expect(transcript.find(id, { HOME: join(home, "other"), ...movedHome(home) })).toBe(path);
-    expect(transcript.find("not an id", { HOME: home })).toBeUndefined();
+  test("a long request is priced at the higher tier, and a sum of requests is not", async () => {
+    const charge = { model: "gemini-2.5-pro", counts: { ...counts, input: 400_000 } };
+    expect((await usageOf("gemini", [{ type: "reply", id: "r", charge }])).costUsd).toBe(1);
+    expect((await usageOf("gemini", [{ type: "total", covers: "run", charges: [charge] }])).costUsd).toBe(0.5);
+  });
+
+  test("an unknown model is reported, except for Claude Code, whose own figure follows", async () => {
+    expect((await metered("codex", replyBy("gpt-99"))).unpriced).toEqual(new Set(["gpt-99"]));
+    const claude = await metered("claude", replyBy("claude-sonnet-99"));
+    expect(claude.unpriced.size).toBe(0);
+    expect(claude.usage.estimatedUsd).toBeGreaterThan(0);
   });
 });

@@ -1,0 +1,80 @@
+import { expect, test } from "vitest";
+import { callTool, hitLimit, say } from "./claude-lines";
+import { Project } from "./project";
+
+const HOURS_AWAY = 7200;
+const claudeProject = (config = {}) => new Project({ default_cli: "claude", ...config }).withClaude();
+const onFirstCall = (lines) => `if [ "$n" = 1 ]; then ${lines}; fi`;
+const agents = (count, task) => Array.from({ length: count }, () => ({ agent: "dev", task, retries: 2 }));
+
+test("a limit that outlasts the deadline holds back every task, spends no attempt, and can be resumed", async () => {
+  const box = claudeProject();
+
+  const { code, stderr } = await box.parallel(
+    agents(3, onFirstCall(hitLimit(HOURS_AWAY))),
+    "--concurrency=1",
+    "--timeout=10m",
+  );
+
+  expect(code).toBe(123);
+  expect(stderr).toMatch(/resets at \d{4}-.*To go on: /s);
+  expect(box.has("call-2.argv")).toBe(false);
+  expect((await box.status("s")).tasks).toMatchObject(
+    Array(3).fill({ state: "quota", stopReason: "usage-limit", attempts: 0 }),
+  );
+
+  expect((await box.agent("resume", "s")).code).toBe(0);
+  expect(box.read("call-2.argv")).toContain("--resume=00000000-0000-4000-8000-000000000001");
+});
+
+test("a limit that resets in time is waited out, and the conversation goes on in the same attempt", async () => {
+  const box = claudeProject();
+
+  const { code } = await box.spawnAgent(
+    onFirstCall(`${callTool({ command: "make" })}; ${hitLimit(2)}`),
+    "--timeout=10m",
+  );
+
+  expect(code).toBe(0);
+  expect(box.read("call-2.argv")).toContain("--resume=00000000-0000-4000-8000-000000000001");
+  expect(box.events("start")[1].at).toBeGreaterThanOrEqual(box.events("limit")[0].resetsAt);
+  expect(await box.task()).toMatchObject({ state: "completed", attempts: 1 });
+});
+
+test("tasks of other commands wait too, and a cancel ends the wait", async () => {
+  const box = claudeProject();
+  const first = box.startSpawn(hitLimit(HOURS_AWAY), "--timeout=5h");
+  await expect.poll(() => first.output.stderr).toContain("waiting: ");
+  const second = box.start(["agent", "spawn", "other", "true", "s"]);
+  await expect.poll(() => box.states()).toEqual({ dev: "waiting", other: "waiting" });
+
+  await box.agent("cancel", "s");
+
+  expect([await first.exited, await second.exited]).toEqual([130, 130]);
+  expect(box.has("call-2.argv")).toBe(false);
+});
+
+test("a fallback takes over within the attempt, and is told of the half-done work", async () => {
+  const box = claudeProject({ vendors: { spare: { command: ["cat"] } } });
+
+  const prompt = `${callTool({ command: "make half" })}; ${hitLimit(HOURS_AWAY)}`;
+  const { code, stdout } = await box.spawnAgent(prompt, "--fallback-vendors=spare");
+
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/Another agent \(claude\).*- Bash: make half/s);
+  expect(await box.task()).toMatchObject({ vendor: "spare", attempts: 1 });
+});
+
+test("usage_percent stops an agent at that share of the window", async () => {
+  const box = claudeProject({ session: { quota_cap: { usage_percent: 80 } } });
+  const resetsAt = Math.round(Date.now() / 1000) + HOURS_AWAY;
+  const window = say({
+    type: "rate_limit_event",
+    rate_limit_info: { status: "allowed_warning", utilization: 0.8, resetsAt },
+  });
+
+  const { code, stderr } = await box.spawnAgent(`${window}; sleep 600`, "--timeout=10m");
+
+  expect(code).toBe(123);
+  expect(stderr).toContain("claude has used 80% of its window");
+});
