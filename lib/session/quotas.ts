@@ -30,6 +30,11 @@ export class Quotas {
     return caps.length > 0 ? Math.min(...caps) : undefined;
   }
 
+  /** Whether there is a cap on dollars or on tokens. */
+  get capsUsage(): boolean {
+    return (this.lowest("costUsd") ?? this.lowest("tokens")) !== undefined;
+  }
+
   /** The cap that admits no new agent of this vendor. */
   findRefusal(vendor: string | undefined): Stop | undefined {
     const own = this.#allowances.map((allowance) => refuseAgent(allowance, vendor)).find(Boolean);

@@ -15,7 +15,7 @@ const STREAKS: Partial<Record<FailureKind, { length: number; means: "hopeless" |
 const DECISIVE_WORDS: [FailureKind, RegExp][] = [
   [
     "usage-limit",
-    /usage.limit|hit your [\w -]{0,20}limit|(?:hour|daily|weekly|session) limit reached|exhausted your [\w ]{0,20}(?:quota|capacity)|allocated quota exceeded|daily quota/i,
+    /usage.limit|hit your [\w -]{0,20}limit|(?:hour|daily|weekly|session) limit reached|exhausted your [\w ]{0,20}(?:quota|capacity)|free allocated quota exceeded|daily quota/i,
   ],
   [
     "account",

@@ -77,6 +77,26 @@ describe("claude", () => {
   });
 });
 
+test("a resumed Codex is not charged its thread's total again, however much its subagents had used", async () => {
+  const replies = readTranscript("codex", captured("codex-rollout")).filter(({ type }) => type === "reply");
+  const events = [...replies.slice(2), ...read("codex", captured("codex-resume"))];
+  expect(await usageOf("codex", events, { earlier: { tokens: 1e6, costUsd: 0 } })).toMatchObject(RUN);
+});
+
+test("a stopped Claude Code's own figure is taken from its transcript, less what earlier runs had cost", async () => {
+  const costState = (inputTokens, costUSD) => ({ type: "cost-state", modelUsage: { m: { inputTokens, costUSD } } });
+  const at = (day) => ({ ...reply(`on-${day}`, { input_tokens: 100 }), timestamp: `2027-01-0${day}` });
+  const events = readTranscript(
+    "claude",
+    [at(1), costState(100, 2), at(3), costState(250, 5)],
+    Date.parse("2027-01-02"),
+  );
+  expect(await usageOf("claude", events, { earlier: { tokens: 9000, costUsd: 9 } })).toEqual({
+    tokens: 150,
+    costUsd: 3,
+  });
+});
+
 test("an older Codex's rollout has only running counts, which it repeats", async () => {
   const count = (total, last) => ({
     type: "event_msg",

@@ -89,10 +89,8 @@ function filesOfRun(attempt: Attempt): [log: string, prompt: string] {
 
 /** What the run's usage is known to leave out. */
 function findGaps({ attempt, vendor }: RunRequest, stream: AgentStream, { unpricedModels }: RunAccount): string[] {
-  const { quotas } = attempt.session;
   if (!vendor.createReader) {
-    const isCapped = (quotas.lowest("costUsd") ?? quotas.lowest("tokens")) !== undefined;
-    return isCapped ? [`all that ${vendor.name} used, since it reports no usage`] : [];
+    return attempt.session.quotas.capsUsage ? [`all that ${vendor.name} used, since it reports no usage`] : [];
   }
   const { ending, steps } = stream.progress;
   const wasCutShort = ending === undefined && steps.length > 0;

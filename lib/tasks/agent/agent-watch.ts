@@ -1,6 +1,6 @@
 import type { Stop } from "../../journal/stops";
 import { Latch } from "../../process/wait";
-import { HEARTBEAT_MS } from "../../session/heartbeat";
+import { onHeartbeat } from "../../session/heartbeat";
 import type { Scope } from "../../session/scope";
 import type { Session } from "../../session/session";
 import type { Vendor } from "../../vendors/vendor";
@@ -28,20 +28,14 @@ export interface Watched {
 export class AgentWatch {
   /** Opens when the CLI need no longer be waited for. */
   readonly done: Latch = new Latch();
+  readonly close: () => void;
   readonly #watched: Watched;
-  readonly #timer: NodeJS.Timeout;
   /** The wait starts anew with each ending, and whenever background work finishes. */
   #wait?: Pick<Progress, "ending" | "background"> & { since: number };
 
   constructor(watched: Watched) {
-    const { quotas } = watched.session;
-    const isCapped = (quotas.lowest("costUsd") ?? quotas.lowest("tokens")) !== undefined;
     this.#watched = watched;
-    this.#timer = setInterval(() => this.#look(), isCapped ? CAPPED_INTERVAL_MS : HEARTBEAT_MS).unref();
-  }
-
-  close(): void {
-    clearInterval(this.#timer);
+    this.close = (watched.session.quotas.capsUsage ? atCappedPace : onHeartbeat)(() => this.#look());
   }
 
   #look(): void {
@@ -81,4 +75,9 @@ export class AgentWatch {
       this.#wait = { ending, background, since: now };
     return now - this.#wait.since >= patienceMs(stream.progress, vendor, scope.deadline - this.#wait.since);
   }
+}
+
+function atCappedPace(listener: () => void): () => void {
+  const timer = setInterval(listener, CAPPED_INTERVAL_MS).unref();
+  return () => clearInterval(timer);
 }

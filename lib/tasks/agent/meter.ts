@@ -55,7 +55,8 @@ export class Meter {
     } else {
       const usage = event.charges.map((charge) => this.#price(charge, "sum")).reduce(addUsage, NO_USAGE);
       const isBilled = usage.costUsd > (usage.estimatedUsd ?? 0);
-      this.#totals[event.covers] = { usage, isBilled, repliesThen: this.#ofReplies };
+      const isOutdated = allTokens(usage) < allTokens(this.#totals[event.covers]?.usage ?? NO_USAGE);
+      if (!isOutdated) this.#totals[event.covers] = { usage, isBilled, repliesThen: this.#ofReplies };
     }
   }
 
@@ -92,14 +93,14 @@ export class Meter {
     return { ...tokens, costUsd: estimate, estimatedUsd: estimate };
   }
 
-  /** Whether a conversation's total includes its earlier runs depends on the CLI's version, and on how they ended. */
+  /** Some versions of Claude Code start their bill afresh on resume, which shows in how little it exceeds this run. */
   #runsShareOfConversation(): Total | undefined {
     const total = this.#totals.conversation;
     if (!total) return undefined;
-    const surplus = allTokens(total.usage) - allTokens(total.repliesThen);
-    if (surplus < allTokens(this.#earlier) / 2) return total;
+    const seen = Math.max(allTokens(total.repliesThen), allTokens(this.#totals.run?.usage ?? NO_USAGE));
+    if (total.isBilled && allTokens(total.usage) - seen < allTokens(this.#earlier) / 2) return total;
     const usage = usageBeyond(total.usage, this.#earlier);
-    return allTokens(usage) >= allTokens(total.repliesThen) ? { ...total, usage } : undefined;
+    return allTokens(usage) >= seen ? { ...total, usage } : undefined;
   }
 
   /** Replies that were seen after a bill may be part of it, so only the tokens that it lacks are added. */

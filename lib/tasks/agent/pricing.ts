@@ -9,6 +9,7 @@ import { PriceList } from "../../vendors/prices";
 import { findVendor } from "../../vendors/registry";
 import type { Vendor } from "../../vendors/vendor";
 import { UNNAMED_MODEL } from "./meter";
+import { variantsOf } from "./variants";
 
 const CONFIG = ".agents/oma-config.yaml";
 const RATES = "{input: DOLLARS, output: DOLLARS, cache_read: DOLLARS, cache_write: DOLLARS}";
@@ -21,7 +22,7 @@ export async function refuseUnpricedModels(session: Session, specs: TaskSpec[]):
   const asked = new Set<string>();
   const models = new Set<string>();
   // Another machine has settings of its own, and the oma there does the asking.
-  for (const spec of specs.filter(({ runner }) => runner === undefined)) {
+  for (const spec of specs.flatMap(variantsOf).filter(({ runner }) => runner === undefined)) {
     for (const name of spec.vendors ?? []) {
       const question = JSON.stringify([
         name,

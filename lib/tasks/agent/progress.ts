@@ -73,6 +73,7 @@ export class Progress {
       case "end":
         this.ending = event.type === "end" ? event : undefined;
         this.isWaking = false;
+        if (this.ending) this.#runningCalls.clear();
         break;
       case "background":
         this.isWaking ||= this.ending !== undefined && event.jobs.length < this.background.length;

@@ -7,6 +7,8 @@ import { findProgram } from "../../process/program";
 import { BUILT_IN_VENDORS, findVendor } from "../../vendors/registry";
 import type { Vendor } from "../../vendors/vendor";
 
+import { variantsOf } from "../agent/variants";
+
 /** Checks that this machine can run the tasks. Asks each question once, however many tasks share it. */
 export class Preflight {
   readonly notices: string[] = [];
@@ -14,7 +16,11 @@ export class Preflight {
 
   constructor(readonly site: ConfiguredSite) {}
 
-  checkVendors({ vendors = [], permissions = "workspace", workspace, env, setup, runner }: TaskSpec): void {
+  checkVendors(spec: TaskSpec): void {
+    for (const variant of variantsOf(spec)) this.#checkVariant(variant);
+  }
+
+  #checkVariant({ vendors = [], permissions = "workspace", workspace, env, setup, runner }: TaskSpec): void {
     this.#checkRunner(runner);
     for (const name of vendors) {
       if (!this.#isNew("vendor", name, permissions, workspace, env?.PATH, runner)) continue;

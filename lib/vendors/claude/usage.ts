@@ -1,6 +1,6 @@
 // Claude Code repeats a reply's usage in several events, and the first of them has a placeholder for its output.
 import { join } from "node:path";
-import { type Charge, type TokenCounts, tokenCounts } from "../charges";
+import { type Charge, mapCounts, type TokenCounts, tokenCounts } from "../charges";
 import { replyEvent } from "../events";
 import type { AgentEvent, Transcripts } from "../interpreter";
 import { asAmount, asFields, asText, type Fields, jsonLines } from "../json-lines";
@@ -31,9 +31,11 @@ export class ClaudeUsage {
       return [{ type: "total", covers: "run", charges: [...this.#settled] }];
     }
     const charges = chargesByModel(result.modelUsage);
-    if (charges.length > 0) return [{ type: "total", covers: "conversation", charges }];
-    const costUsd = asAmount(result.total_cost_usd) || undefined;
-    return [{ type: "total", covers: "run", charges: [{ counts: countsOf(result.usage), costUsd }] }];
+    const costUsd = (charges.length === 0 && asAmount(result.total_cost_usd)) || undefined;
+    return [
+      { type: "total", covers: "run", charges: [{ counts: countsOf(result.usage), costUsd }] },
+      { type: "total", covers: "conversation", charges },
+    ];
   }
 }
 
@@ -55,16 +57,31 @@ export const claudeTranscripts: Transcripts = {
   },
   createReader(_path, { since }) {
     let hasReachedRun = false;
+    /** The sums from which Claude Code went on counting when it resumed. */
+    let restored: Charge[] = [];
     return jsonLines((record): AgentEvent[] => {
       if (record.type === "assistant" && !isOlder(record, since)) {
         hasReachedRun = true;
         return messageEvents(record.message);
       }
-      if (record.type !== "cost-state" || !hasReachedRun) return [];
-      return [{ type: "total", covers: "conversation", charges: chargesByModel(record.modelUsage) }];
+      if (record.type !== "cost-state") return [];
+      const charges = chargesByModel(record.modelUsage);
+      if (hasReachedRun)
+        return [{ type: "total", covers: "run", charges: charges.map((one) => beyond(one, restored)) }];
+      restored = charges;
+      return [];
     });
   },
 };
+
+function beyond({ model, counts, costUsd = 0 }: Charge, earlier: Charge[]): Charge {
+  const before = earlier.find((charge) => charge.model === model);
+  return {
+    model,
+    counts: mapCounts((tokenClass) => asAmount(counts[tokenClass] - (before?.counts[tokenClass] ?? 0))),
+    costUsd: asAmount(costUsd - (before?.costUsd ?? 0)) || undefined,
+  };
+}
 
 function countsOf(value: unknown): TokenCounts {
   const usage = asFields(value);

@@ -11,6 +11,8 @@ const MCP_REFUSAL = /^MCP tool call .*approval/;
 
 export const codexInterpreter: Interpreter = {
   createReader,
+  // stdout does not mark a command that asked to leave the sandbox and was turned down.
+  readStderr: (line) => (line.includes("approval request failed") ? [deniedEvent("shell")] : []),
   transcripts: rollouts,
   foreseeModel: foreseeCodexModel,
 };
