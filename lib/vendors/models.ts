@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { asFields, asText, parseObject } from "./json-lines";
-import { readSmallFile } from "./transcripts";
+import { asFields, asText } from "./json-lines";
+import { readSmallJson } from "./transcripts";
 
 /** The model that a task's `args` or its `model` names. The arguments come last, so they win. */
 export function namedModel({ model, args }: { model?: string; args: readonly string[] }): string | undefined {
@@ -17,6 +17,6 @@ export function bareModel(model: string): string {
 
 /** The model in the first of these folders' settings that names one, as Gemini CLI and Qwen Code keep them. */
 export function modelInSettings(folders: string[]): string | undefined {
-  const settings = folders.map((folder) => parseObject(readSmallFile(join(folder, "settings.json")))?.model);
+  const settings = folders.map((folder) => readSmallJson(join(folder, "settings.json")).model);
   return settings.map((model) => asText(model) || asText(asFields(model).name)).find(Boolean);
 }

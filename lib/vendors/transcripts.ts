@@ -2,9 +2,10 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import stripJsonComments from "strip-json-comments";
 import { LIMITS } from "../config/limits";
 import type { Variables } from "../process/environment";
-import { asText, type Fields } from "./json-lines";
+import { asText, type Fields, parseObject } from "./json-lines";
 
 export function homeOf(env: Variables): string {
   return (process.platform === "win32" ? env.USERPROFILE : env.HOME) || homedir();
@@ -35,6 +36,10 @@ export function readSmallFile(path: string): string {
   } catch {
     return "";
   }
+}
+
+export function readSmallJson(path: string): Fields {
+  return parseObject(stripJsonComments(readSmallFile(path), { trailingCommas: true }).trim()) ?? {};
 }
 
 export function isOlder(record: Fields, since: number): boolean {

@@ -65,8 +65,10 @@ export async function runAgent(request: RunRequest): Promise<AgentRun> {
     isBusy: () => stream.progress.isBusy,
     catchUp: () => stream.catchUpAfresh(),
   } as const;
-  const result = await runAttemptStep(attempt, step, scope).finally(() => watch.close());
-  launch.finish();
+  const result = await runAttemptStep(attempt, step, scope).finally(() => {
+    watch.close();
+    launch.finish();
+  });
   await stream.finish(result.stop ? scope : attempt.scope);
 
   const { progress } = stream;

@@ -3,11 +3,12 @@ import { OmaError } from "../../errors";
 import type { TaskSpec } from "../../journal/task-spec";
 import { findProgram } from "../../process/program";
 import type { Session } from "../../session/session";
-import type { ModelQuestion } from "../../vendors/interpreter";
 import { bareModel } from "../../vendors/models";
 import { PriceList } from "../../vendors/prices";
 import { findVendor } from "../../vendors/registry";
 import type { Vendor } from "../../vendors/vendor";
+import { settingsFor } from "../input/agent-settings";
+import { withoutSuppliedFolders } from "../input/under-review";
 import { UNNAMED_MODEL } from "./meter";
 import { variantsOf } from "./variants";
 
@@ -24,14 +25,7 @@ export async function refuseUnpricedModels(session: Session, specs: TaskSpec[]):
   // Another machine has settings of its own, and the oma there does the asking.
   for (const spec of specs.flatMap(variantsOf).filter(({ runner }) => runner === undefined)) {
     for (const name of spec.vendors ?? []) {
-      const question = JSON.stringify([
-        name,
-        name === spec.vendors?.[0],
-        spec.model,
-        spec.args,
-        spec.env,
-        spec.workspace,
-      ]);
+      const question = JSON.stringify([name, settingsFor(spec, name), spec.env, spec.workspace]);
       const model = asked.has(question) ? undefined : foreseeModel(session, spec, findVendor(name, vendorCommands));
       asked.add(question);
       if (model !== undefined && !prices.findConfigured(model)) models.add(model);
@@ -57,14 +51,11 @@ export function describeUnpriced(models: string[]): string {
   return `no price is known for ${models.join(", ")}; ${advice}`;
 }
 
-/** A task's model and arguments are meant for its first vendor. */
-export function settingsFor(spec: TaskSpec, vendor: Vendor): Pick<ModelQuestion, "model" | "args"> {
-  return vendor.name === spec.vendors?.[0] ? { model: spec.model, args: spec.args ?? [] } : { args: [] };
-}
-
 function foreseeModel(session: Session, spec: TaskSpec, vendor: Vendor): string | undefined {
-  const site = { cwd: spec.workspace, env: { ...session.trees.environment.variables, ...spec.env } };
-  const { model, args } = settingsFor(spec, vendor);
+  const inherited = { ...session.trees.environment.variables, ...spec.env };
+  const path = spec.permissions === "read-only" ? withoutSuppliedFolders(inherited, [spec.workspace]) : {};
+  const site = { cwd: spec.workspace, env: { ...inherited, ...path } };
+  const { model, args } = settingsFor(spec, vendor.name);
   const command = session.site.config.vendorCommands[vendor.name];
   const program = command ? undefined : findProgram(vendor.program, site.cwd, site.env);
   return vendor.foreseeModel?.({ ...site, model, args: [...(command ?? []), ...args], program });

@@ -5,8 +5,8 @@ import type { SpendEvent } from "../../vendors/interpreter";
 import { namedModel } from "../../vendors/models";
 import { PriceList } from "../../vendors/prices";
 import type { Vendor } from "../../vendors/vendor";
+import { settingsFor } from "../input/agent-settings";
 import { Meter } from "./meter";
-import { settingsFor } from "./pricing";
 
 export interface AccountOpening {
   session: Session;
@@ -30,7 +30,7 @@ export class RunAccount {
     this.#opening = opening;
     this.#recorded = recorded;
     this.#prices = new PriceList(session.site.config.prices, vendor.standInPrices);
-    this.#meter = new Meter(this.#prices, earlier, namedModel(settingsFor(spec, vendor)));
+    this.#meter = new Meter(this.#prices, earlier, namedModel(settingsFor(spec, vendor.name)));
   }
 
   get unpricedModels(): string[] {

@@ -4,7 +4,7 @@ import { replyEvent } from "../events";
 import type { AgentEvent, ModelQuestion } from "../interpreter";
 import { asAmount, asFields, asText, type Fields, parseObject } from "../json-lines";
 import { namedModel } from "../models";
-import { homeOf, readSmallFile } from "../transcripts";
+import { homeOf, readSmallJson } from "../transcripts";
 
 /** opencode gives a cost of 0 for a model whose price it does not know. */
 export function stepEvents(step: Fields, fallbackId = ""): AgentEvent[] {
@@ -21,10 +21,9 @@ export function stepEvents(step: Fields, fallbackId = ""): AgentEvent[] {
 export function foreseeOpencodeModel(question: ModelQuestion): string | undefined {
   const { cwd, env } = question;
   const folder = join(env.XDG_CONFIG_HOME || join(homeOf(env), ".config"), "opencode");
-  const files = [join(cwd, "opencode.json"), env.OPENCODE_CONFIG ?? "", join(folder, "opencode.json")];
-  const configs = [env.OPENCODE_CONFIG_CONTENT ?? "", ...files.map(readSmallFile)].map(
-    (text) => parseObject(text) ?? {},
-  );
+  const filesIn = (parent: string): string[] => ["opencode.jsonc", "opencode.json"].map((name) => join(parent, name));
+  const files = [...filesIn(cwd), env.OPENCODE_CONFIG ?? "", ...filesIn(folder)];
+  const configs = [parseObject(env.OPENCODE_CONFIG_CONTENT ?? "") ?? {}, ...files.map(readSmallJson)];
   const model = namedModel(question) ?? configs.map((config) => asText(config.model)).find(Boolean);
   const [, providerName = "", name = ""] = /^([^/]+)\/(.+)/.exec(model ?? "") ?? [];
   const providers = configs.map((config) => asFields(asFields(config.provider)[providerName]));
