@@ -1,12 +1,13 @@
 // Which folder a session gets.
 import { join } from "node:path";
 import type { CallSite } from "../config/call-site";
+import { errorMessage, OmaError } from "../errors";
 import { Journal } from "../journal/journal";
 import { randomId } from "../journal/names";
 import { isReadOnlyError } from "../journal/store/folders";
 import { type Layout, layoutOf, withoutGit } from "../journal/store/layout";
 import { isLink, restoreLink } from "../journal/store/link";
-import { createTemporaryStore, lookForSession, userStore } from "../journal/store/locations";
+import { createTemporaryStore, lookForSession, storeOf, userStore } from "../journal/store/locations";
 import { createStore } from "../journal/store/settle";
 import type { Ancestors } from "./lineage";
 
@@ -28,7 +29,10 @@ export function openJournal(placement: Placement, ancestors: Ancestors): Journal
     return found === undefined ? createLasting(placement) : new Journal(found, "create");
   } catch (error) {
     // Only a nested command may go on elsewhere: it has inherited its budget, and the session above it still binds it.
-    if (!isNested || !isReadOnlyError(error)) throw error;
+    if (!isNested || !isReadOnlyError(error)) {
+      if (error instanceof OmaError) throw error;
+      throw new OmaError(`cannot open ${found ?? join(storeOf(site), id)}: ${errorMessage(error)}`);
+    }
     ancestors.add(found);
     return createIn(createTemporaryStore(), found === undefined ? id : `${id}-${randomId(6)}`);
   }

@@ -83,7 +83,7 @@ describe.runIf(hasNamespaces).each(FAULTS)("with a $name disk", ({ cause, mend, 
       oma agent cancel s 2>message; echo $? $(sleepers); cat message`);
 
     expect(lines, stderr).toEqual(["125 0", expect.stringMatching(message)]);
-    expect(lines[1]).toContain("new work is not refused");
+    expect(lines[1]).toContain("the cancel is not recorded");
   });
 
   test("cleanup stops what a crash has left", async () => {
