@@ -47,6 +47,17 @@ test("a target in another checkout takes that checkout along, and one under a re
   expect((await box.land("b", "--into", "release")).tasks.b.reason).toContain("release is being rebased");
 });
 
+test("the main branch of a bare repository is moved from a sparse linked checkout", async () => {
+  const box = new Repository();
+  box.git("clone", "--quiet", "--bare", ".", "../bare.git");
+  box.git("-C", "../bare.git", "worktree", "add", "--quiet", "-b", "dev", "../linked");
+  box.git("-C", "../linked", "sparse-checkout", "set", "src");
+
+  await box.parallel({ land: { into: "main" }, tasks: [{ id: "a", run: "touch a", workspace: "../linked" }] });
+
+  expect(box.git("-C", "../bare.git", "diff", "--name-only", "dev", "main")).toBe("a");
+});
+
 test("killed during a check, it leaves the target where it was and nothing running, and can land again", async () => {
   const box = new Repository();
   await box.work({ a: "touch a" });

@@ -50,7 +50,8 @@ function rowOf(landing: Landing): Record<string, string | null> {
 
 function describeLandings(landings: Landing[], dryRun: boolean): string[] {
   const accounts = landings.map((landing) => explainLanding(landingStatus(landing)));
-  const wordFor = ({ status }: Landing): string => (dryRun && status === "landed" ? "would land" : status);
+  const wordFor = ({ status, commit }: Landing): string =>
+    dryRun && status === "landed" && !commit ? "would merge" : status;
   const heads = table(landings.map((landing, index) => [landing.task, wordFor(landing), accounts[index]?.[0] ?? ""]));
   return heads.flatMap((head, index) => [head, ...(accounts[index] ?? []).slice(1).map((line) => `    ${line}`)]);
 }

@@ -48,7 +48,7 @@ export class Batch {
 
   /** `carried` are needs that conflict by themselves. If the task's branch holds their resolution, they land with it. */
   async #merge(task: TaskRecord, carried: TaskRecord[], resolution: string | undefined): Promise<void> {
-    const { target, merger } = this.#parts;
+    const { order, target, merger } = this.#parts;
     const merge = await merger.merge(this.commit, { ...target.workOf(task, carried), resolution });
     if (merge.kind === "conflict") {
       this.conflicts.set(task, merge.paths);
@@ -58,7 +58,8 @@ export class Batch {
     for (const one of [...carried, task]) {
       const reason = one === task ? resolution && "an agent resolved its conflict" : `as part of ${task.spec.id}`;
       this.merged.push(one);
-      this.#note(one, { status: "landed", tip: target.tipOf(one), commit: merge.commit, reason });
+      const commit = order.dryRun ? undefined : merge.commit;
+      this.#note(one, { status: "landed", tip: target.tipOf(one), commit, reason });
     }
   }
 

@@ -72,7 +72,12 @@ async function findCheckoutOf(target: UsersBranch): Promise<string | undefined> 
   const holder = entries
     .map((entry) => entry.split("\0"))
     .find((lines) => lines.includes(`branch refs/heads/${branch}`) && !lines.some((line) => /^prunable/.test(line)));
-  return holder?.[0]?.replace(/^worktree /, "");
+  const folder = holder?.[0]?.replace(/^worktree /, "");
+  // git lists a bare repository as a checkout if `core.bare` is among the settings that are kept for each worktree.
+  if (folder === undefined || (await git.at(folder).run(["rev-parse", "--is-bare-repository"])) === "true")
+    return undefined;
+  // For a submodule, git lists its git folder in place of its checkout.
+  return git.at(folder).run(["rev-parse", "--show-toplevel"]);
 }
 
 /** A rebase detaches its checkout. When it is aborted, it puts the branch back, and would drop what has landed. */
