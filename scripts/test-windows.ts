@@ -77,17 +77,22 @@ function runTests(node: string, packageRoot: string): boolean {
   // Under Wine the tests are bound by the CPU, so more workers than cores would only slow each one down.
   const workers = `--maxWorkers=${availableParallelism()}`;
   const options = ["--project=main", workers, "--reporter=verbose", "--reporter=json", `--outputFile.json=${report}`];
-  const { status } = spawnSync(
-    process.execPath,
-    [vitest, "run", "test/portable/", ...options, ...process.argv.slice(2)],
-    {
-      stdio: "inherit",
-      env: { ...WINE_ENVIRONMENT, OMA_TEST_WINE_NODE: node, OMA_TEST_PACKAGE: packageRoot },
-    },
-  );
+  const command = [process.execPath, vitest, "run", "test/portable/", ...options, ...process.argv.slice(2)];
+  const [program = "", ...args] = withFixedAddresses(command);
+  const env = { ...WINE_ENVIRONMENT, OMA_TEST_WINE_NODE: node, OMA_TEST_PACKAGE: packageRoot };
+  const { status } = spawnSync(program, args, { stdio: "inherit", env });
   const { numPassedTests, numFailedTests } = JSON.parse(readFileSync(report, "utf8"));
   console.log(`${numPassedTests} passed, ${numFailedTests} failed`);
   return status === 0;
+}
+
+/**
+ * Debian's Wine has no preloader, so a process whose heap happens to cover Windows' shared page fails to start. Docker
+ * refuses setarch by default, and the tests then take that chance.
+ */
+function withFixedAddresses(command: string[]): string[] {
+  const isAllowed = spawnSync("setarch", ["--addr-no-randomize", "true"]).status === 0;
+  return isAllowed ? ["setarch", "--addr-no-randomize", ...command] : command;
 }
 
 function main(): void {

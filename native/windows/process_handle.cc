@@ -15,7 +15,7 @@ int read_parent(const Handle& process, uint64_t start) {
   }
   const Handle parent = open_process(static_cast<DWORD>(basics.back()));
   const Identity identity = parent ? identify(parent.get()) : Identity{};
-  return identity.start <= start ? identity.pid : 0;
+  return identity.start != 0 && identity.start <= start ? identity.pid : 0;
 }
 
 Handle open_process(DWORD pid, DWORD more_access) {

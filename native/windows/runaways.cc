@@ -71,6 +71,11 @@ std::wstring read_environment(const Identity& identity) {
   return ReadProcessMemory(process.get(), *block, environment.data(), size, nullptr) == FALSE ? L"" : environment;
 }
 
+bool is_running(int pid) {
+  const Handle process = open_process(static_cast<DWORD>(pid));
+  return process && !is_signalled(process);
+}
+
 bool carries_marker(const Identity& identity, const std::string& marker) {
   if (marker.empty()) return false;
   const std::wstring environment = L'\0' + read_environment(identity);
@@ -91,7 +96,10 @@ std::vector<Handle> with_runaways(std::vector<Handle> members, const Trace& trac
   for (auto& [start, process] : open_younger_than(trace.keeper)) {
     const Identity identity = identify(process.get());
     if (pids.count(identity.pid) != 0) continue;
-    if (pids.count(read_parent(process, start)) == 0 && !carries_marker(identity, trace.marker)) continue;
+    const int parent = read_parent(process, start);
+    // The child of a living stranger is a stranger, so only orphans have their memory read.
+    const bool is_member = pids.count(parent) != 0 || (!is_running(parent) && carries_marker(identity, trace.marker));
+    if (!is_member) continue;
     pids.insert(identity.pid);
     members.push_back(std::move(process));
   }

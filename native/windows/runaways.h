@@ -8,8 +8,8 @@
 
 namespace oma {
 
-// The living `members` of a tree, and the processes outside its job that belong to it: those that carry its marker,
-// and the descendants of both. Best effort: an orphan that has dropped the marker is not found.
+// The living `members` of a tree, and the processes outside its job that belong to it: orphans that carry its
+// marker, and the descendants of both. Best effort: an orphan that has dropped the marker is not found.
 std::vector<Handle> with_runaways(std::vector<Handle> members, const Trace& trace);
 
 }  // namespace oma
