@@ -7,11 +7,12 @@ import type { Delivery } from "../journal/messages";
 import { randomId } from "../journal/names";
 import type { TaskRecord } from "../journal/state";
 import { findSessionFolder } from "../journal/store/locations";
+import { candidatesOf } from "../journal/subtasks";
 import { pollUntil } from "../process/wait";
 import { type SessionView, viewJournal } from "../session/view";
 
 /** Beyond this, the vendors put a hook's output in a file, and show the model only its start. */
-export const MAX_MESSAGE_BYTES = 8000;
+const MAX_MESSAGE_BYTES = 8000;
 const DEFAULT_WAIT_MS = 30_000;
 
 export interface TellRequest {
@@ -83,7 +84,13 @@ function findAgentTask({ state }: SessionView, { sessionId, taskId }: TellReques
   if (!task)
     throw new OmaError(`session ${sessionId} has no task "${taskId}"${didYouMean(taskId, [...state.tasks.keys()])}`);
   if (task.spec.run !== undefined) throw new OmaError(`task ${taskId} runs a command, and has no agent to tell`);
-  return task;
+  if (!task.spec.candidates || task.finish) return task;
+  const names = candidatesOf(state, taskId)
+    .filter(({ finish }) => !finish)
+    .map(({ spec }) => spec.id);
+  throw new OmaError(
+    `task ${taskId} has no agent of its own; tell one of its candidates: ${names.join(", ") || "none runs yet"}`,
+  );
 }
 
 function undelivered(reason: string): Delivery {

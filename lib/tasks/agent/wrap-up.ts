@@ -32,7 +32,7 @@ export function dueWarnings({ session, spec }: Attempt, { deadline }: Scope, ven
 }
 
 /** How long before its end an agent is warned: by default a tenth of the tightest of its budgets. */
-export function noticeMs(spec: TaskSpec, sessionBudgetMs: number): number {
+function noticeMs(spec: TaskSpec, sessionBudgetMs: number): number {
   const { warnMs, timeoutMs = Infinity, attemptTimeoutMs = Infinity } = spec;
   const budgetMs = Math.min(sessionBudgetMs, timeoutMs, attemptTimeoutMs);
   return warnMs ?? Math.min(budgetMs * SHARE_LEFT_AT_WARNING, MAX_NOTICE_MS);
