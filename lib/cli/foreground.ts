@@ -1,6 +1,4 @@
 // What `oma run` and `oma timeout` share: their command is to run as if oma were not there.
-import { existsSync } from "node:fs";
-import { isAbsolute } from "node:path";
 import { type ConfiguredSite, configureSite, locateSite } from "../config/call-site";
 import { errorCode, OmaError } from "../errors";
 import type { Observer } from "../operations/observer";
@@ -16,6 +14,7 @@ import { onJoin } from "./observer";
 import type { BudgetFlags } from "./options";
 import { printLines, STDERR, say } from "./output";
 import type { SignalDiversion } from "./signals";
+import { nameOfDeletedFolder } from "./working-folder";
 
 /** Call it before opening any file. */
 export async function enterForeground(flags: BudgetFlags): Promise<{ site: ConfiguredSite; sharing: Sharing }> {
@@ -59,10 +58,9 @@ function hasFolder(): boolean {
   }
 }
 
-/** The shell may still know the folder's name, and with it the project. No check can start there. */
+/** The folder's former name leads to the project. No check can start there. */
 async function siteOfDeletedFolder({ projectRoot, sessionId: id }: BudgetFlags): Promise<ConfiguredSite> {
-  const { PWD = "" } = process.env;
-  const name = isAbsolute(PWD) && !existsSync(PWD) ? PWD : undefined;
+  const name = nameOfDeletedFolder();
   const site = await configureSite(locateSite(name ?? "/(deleted folder)", process.env, projectRoot));
   // A session that is looked for in the wrong project would begin again, with a fresh budget.
   if ((name ?? projectRoot) === undefined && sessionNameOf({ site, id }) !== undefined) {

@@ -38,11 +38,15 @@ export interface RunOutcome {
   checkOutput: string;
 }
 
+const CODEX = /(^|[/\\])codex(\.(exe|cmd))?$/i;
 const CHECK_OUTPUT_BYTES = 16 * 1024;
 
 /** Runs any command under the budget, in the foreground. */
 export async function runCommand(request: RunRequest, observer: Observer): Promise<RunOutcome> {
-  const { site, argv, options } = request;
+  const { site, options } = request;
+  const argv = CODEX.test(request.argv[0] ?? "")
+    ? (await import("../vendors/codex/daemon")).withoutDaemon(request.argv, site)
+    : request.argv;
   const spec = baseSpec("run", { ...options, run: argv }, site.cwd, site.config);
   requireProgram(request);
   return supervise({ ...request, disposable: true }, observer, async (session) => {

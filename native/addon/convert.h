@@ -29,7 +29,7 @@ auto list_from(const Napi::Value& value, Convert convert) {
   return list;
 }
 
-inline Napi::Value to_buffer(Napi::Env env, const std::string& bytes) {
+inline Napi::Buffer<char> to_buffer(Napi::Env env, const std::string& bytes) {
   return Napi::Buffer<char>::Copy(env, bytes.data(), bytes.size());
 }
 
