@@ -3,6 +3,8 @@ import { parse, resolve } from "node:path";
 import { build, type CodeSplittingGroup, type OutputChunk, type OutputOptions } from "rolldown";
 import { requirePatchedCommander, withoutCommandersChildProcess } from "./commander-patch";
 
+const CLI = "lib/cli/main.ts";
+
 /** What every command that starts work needs. In one file, because each further one costs start-up time. */
 const CORE_ROOTS = ["lib/cli/program.ts", "lib/cli/commands/run.ts"].map((path) => resolve(path));
 
@@ -19,7 +21,7 @@ export async function bundle(): Promise<string[]> {
   rmSync("dist", { recursive: true, force: true });
   const core: CodeSplittingGroup = { name: "core", test: (id) => CORE_ROOTS.includes(resolve(id)) };
   const byContent = "cli-[name]-[hash].js";
-  const cli = await bundleEntry("lib/cli/main.ts", {
+  const cli = await bundleEntry(CLI, {
     entryFileNames: byContent,
     chunkFileNames: byContent,
     codeSplitting: { groups: [core] },
@@ -44,6 +46,8 @@ async function bundleEntry(
     input,
     platform: "node",
     transform: { target: "node20.19", define: { ...WITHOUT_CROSS_BUILD_VARIABLES, ...constants } },
+    // The entries share modules, and an `import()` that saves the CLI's time may save none of the library's.
+    checks: { ineffectiveDynamicImport: input === CLI },
     plugins: [withoutCommandersChildProcess],
     output: { dir: "dist", format: "cjs", dynamicImportInCjs: false, comments: false, ...options },
   });
