@@ -13,5 +13,6 @@ const shellcheck = tool("shellcheck");
 const results = [
   spawnSync(shellcheck, scripts, { stdio: "inherit" }),
   spawnSync(tool("actionlint"), ["-shellcheck", shellcheck], { stdio: "inherit" }),
+  spawnSync(tool("actionlint"), ["-shellcheck", shellcheck, "examples/github-actions.yml"], { stdio: "inherit" }),
 ];
 if (results.some(({ status }) => status !== 0)) process.exitCode = 1;

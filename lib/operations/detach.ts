@@ -49,6 +49,8 @@ function startDetachedOma(session: Session, handover: Handover): Promise<Reply> 
     detached: true,
     stdio: ["ignore", log, log, "ipc"],
     windowsHide: true,
+    // JSON would lose the Maps in the config.
+    serialization: "advanced",
   });
   closeSync(log);
   return new Promise((resolve) => {

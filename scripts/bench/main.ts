@@ -4,6 +4,7 @@ import { cpus } from "node:os";
 import { findOnPath } from "../tools";
 import { Bench, benchmarkNode, installPeers, type Row } from "./bench";
 import { flood, idle } from "./footprint";
+import { hook } from "./hook";
 import { landing } from "./landing";
 import { agents, library, manyTasks, startUp } from "./overhead";
 import { scaling } from "./scaling";
@@ -14,6 +15,7 @@ const GROUPS: Record<string, (bench: Bench) => Promise<Row[]>> = {
   tasks: manyTasks,
   library,
   agents,
+  hook,
   stop: stopping,
   idle,
   flood,

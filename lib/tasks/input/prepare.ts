@@ -7,9 +7,11 @@ import { OmaError } from "../../errors";
 import { checkName } from "../../journal/names";
 import type { TaskSpec } from "../../journal/task-spec";
 import type { NewJob } from "../run/assignment";
+import { withAgentSettings } from "./agent-settings";
 import { agentSpec } from "./agent-spec";
 import { checkAt, type Draft, type DraftJob, failAt, layer, type TaskOptions } from "./draft";
 import { findGraphFault } from "./graph-faults";
+import { noteIgnoredKeys } from "./ignored-keys";
 import { noteUnplanned, noteUnseenBranch } from "./pitfalls";
 import type { Plan, PlanTask } from "./plan";
 import { Preflight } from "./preflight";
@@ -51,6 +53,7 @@ export async function prepareJob(
     const spec = toSpec(id, draft, planned, { ...site, promptFolder: job.folder, at });
     if (spec.vendors) for (const note of noteUnfollowedRoute(draft, site.config)) routeNotes.add(note);
     at("vendor", () => preflight.checkVendors(spec));
+    for (const note of at("vendor", () => noteIgnoredKeys(spec, site))) routeNotes.add(note);
     const fault = spec.isolated ? await preflight.findFaultInCheckout(spec) : undefined;
     if (fault) failAt(job, index, "isolation", fault);
     bytes += JSON.stringify(spec).length;
@@ -100,7 +103,7 @@ function toSpec(id: string, draft: Draft, planned: PlanTask | undefined, context
     spec.manual = planned.retry_policy === "manual";
   }
   const prompt = at("task", () => findPrompt(draft, [cwd, context.promptFolder ?? cwd]));
-  return prompt === undefined ? spec : { ...spec, prompt, ...agentSpec(draft, config) };
+  return prompt === undefined ? spec : withAgentSettings({ ...spec, prompt, ...agentSpec(draft, config) }, context);
 }
 
 function findPrompt({ task, prompt: text, run }: Draft, folders: string[]): string | undefined {

@@ -20,6 +20,11 @@ export function baseSpec(id: string, draft: Draft, workspace: string, config: Co
     isolated: draft.isolation === "worktree" || needsWorktree(draft) || undefined,
     copy: draft.copy,
     onConflict: draft.on_conflict === "agent" ? "agent" : undefined,
+    // An agent's candidates get their vendors later.
+    candidates:
+      typeof draft.candidates === "number"
+        ? Array.from({ length: draft.candidates }, () => ({}))
+        : draft.candidates?.map(() => ({})),
     runner: draft.runner,
     setup: draft.setup,
     checks: draft.verify === undefined ? undefined : [{ command: draft.verify }],
