@@ -55,17 +55,17 @@ export class PackInbox {
   add(data: string): void {
     const piece = Buffer.from(data, "base64");
     this.#bytes += piece.length;
-    if (this.#bytes > this.maxBytes) throw new OmaError(`a checkpoint was larger than ${this.maxBytes / 2 ** 20} MB`);
-    appendFileSync(this.path, piece, { mode: PRIVATE_FILE });
+    if (this.#bytes <= this.maxBytes) appendFileSync(this.path, piece, { mode: PRIVATE_FILE });
   }
 
   /** Gives the pack to a git command as its input. */
   async handTo(repository: Repository, words: string[]): Promise<void> {
-    const input = createReadStream(this.path);
+    const input = createReadStream(this.path).on("error", () => {});
     try {
+      if (this.#bytes > this.maxBytes) throw new OmaError(`a checkpoint was larger than ${this.maxBytes / 2 ** 20} MB`);
       await ask({ ...gitCommand(repository, words), input });
     } finally {
-      input.on("error", () => {}).destroy();
+      input.destroy();
       this.#bytes = 0;
       rmSync(this.path, { force: true });
     }

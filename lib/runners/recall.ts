@@ -6,7 +6,8 @@ import { after, LOCK_PATIENCE_IN_STOP_MS, whileLocked } from "../journal/lock";
 import type { RemoteJobRecord } from "../journal/remote";
 import { pollUntil } from "../process/wait";
 import { viewJournal } from "../session/view";
-import { endJob, HANDOVER_MS } from "./remote-job";
+import { HANDOVER_MS } from "./link/to-host";
+import { endJob } from "./remote-job";
 
 /** A healthy owner hears of a stop within a heartbeat. */
 const FROZEN_AFTER_MS = 3000;

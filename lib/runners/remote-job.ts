@@ -9,16 +9,25 @@ import type { Engine, JobIdentity, JobOrder } from "./engines/engine";
 import { clientFor, ENGINES } from "./engines/registry";
 import { bootstrapCommand } from "./link/bootstrap";
 import { Link } from "./link/link";
+import { HANDOVER_MS } from "./link/to-host";
 
-/** After the grace, a stopped job has this long to send its last checkpoint and logs. */
-export const HANDOVER_MS = 10_000;
 const DEFAULT_SILENCE_SECONDS = 30;
 /** On top of the grace, for a client to exit once its job has been told to. */
 const EXIT_PATIENCE_MS = 2000;
 /** On top of the grace, for an engine to confirm that a job is gone. */
 const END_PATIENCE_MS = 20_000;
-const FIRST_LOOK_MS = 100;
-const SLOWEST_LOOK_MS = 5000;
+
+/** How often an engine is asked. The pause grows by a share of the wait so far, because others use the engine too. */
+interface Pace {
+  firstMs: number;
+  share: number;
+  longestMs: number;
+}
+
+/** For an answer that the next step waits for. */
+const EAGER: Pace = { firstMs: 100, share: 0.1, longestMs: 5000 };
+/** For an answer that only explains a wait. */
+const LEISURELY: Pace = { firstMs: 1000, share: 0.5, longestMs: 20_000 };
 
 export interface JobRequest {
   site: CallSite;
@@ -93,7 +102,7 @@ export class RemoteJob {
     let answeredAt = since;
     while (this.#engine.find) {
       const waitedMs = performance.now() - since;
-      await sleep(pauseAfter(waitedMs), undefined, { signal });
+      await sleep(pauseAfter(waitedMs, this.#engine.create ? EAGER : LEISURELY), undefined, { signal });
       const sighting = await this.#engine.find(client, this.order, waitedMs).catch((error) => {
         if (performance.now() - answeredAt > this.order.silenceMs) throw error;
       });
@@ -114,7 +123,7 @@ export async function endJob(job: JobIdentity & { graceMs: number }, site: CallS
     while (!(await ENGINES[job.address.engine].end(client, job))) {
       const waitedMs = performance.now() - since;
       if (waitedMs > patienceMs) return `it was still there after ${formatDuration(patienceMs)}`;
-      await sleep(pauseAfter(waitedMs));
+      await sleep(pauseAfter(waitedMs, EAGER));
     }
     return undefined;
   } catch (error) {
@@ -122,7 +131,6 @@ export async function endJob(job: JobIdentity & { graceMs: number }, site: CallS
   }
 }
 
-/** A tenth of the wait so far, so that a long queue costs a shared scheduler few requests. */
-function pauseAfter(waitedMs: number): number {
-  return Math.min(FIRST_LOOK_MS + waitedMs / 10, SLOWEST_LOOK_MS);
+function pauseAfter(waitedMs: number, { firstMs, share, longestMs }: Pace): number {
+  return Math.min(firstMs + waitedMs * share, longestMs);
 }

@@ -45,6 +45,25 @@ test("each remote attempt counts against spawn_count", async () => {
   expect(box.work("calls.txt").match(/\n/g)).toHaveLength(2);
 });
 
+test("an agent gets the answer of the task that it needs", async () => {
+  const box = withRemoteClaude(() => RESULT);
+  const first = { ...AGENT, id: "first", runner: "far" };
+
+  expectExit(await box.parallel([first, { ...first, id: "t", needs: ["first"] }]), 0);
+
+  expect(box.onBranch("prompt.txt")).toContain("> the answer");
+});
+
+test("candidates race in jobs of their own, and the winner's work becomes the task's branch", async () => {
+  const box = withRemoteClaude(
+    (project) => `mkdir "$HOME/won" || { ${project.hang}; } >&2; echo won >won.txt; ${RESULT}`,
+  );
+
+  expectExit(await box.runTask({ ...AGENT, candidates: 2, verify: "test -e won.txt" }), 0);
+
+  expect([box.onBranch("won.txt"), box.events("remote-job").length, box.remains()]).toEqual(["won", 2, []]);
+});
+
 test("a resume starts from the checkpoint, in a new conversation, and says so", async () => {
   const box = withRemoteClaude((project) => `${project.hangOnce} >&2; ${RESULT}`);
   const oma = box.startTask(AGENT);

@@ -1,11 +1,10 @@
 // The Job that holds a pod open for one remote oma. It holds nothing of the task.
+import { HANDOVER_MS } from "../link/to-host";
 import type { JobOrder } from "./engine";
 
 export const MARKER_LABEL = "oma.marker";
 
 const PID_FILE = "/tmp/oma.pid";
-/** On top of the grace, for the last checkpoint of a pod that is evicted. */
-const HANDOVER_SECONDS = 10;
 /** Long enough to read why a pod failed. */
 const KEPT_SECONDS = 5;
 const MIN_CONNECT_SECONDS = 15;
@@ -37,7 +36,7 @@ export function jobManifest({ name, marker, runner, silenceMs, graceMs, backstop
   };
   const pod = {
     restartPolicy: "Never",
-    terminationGracePeriodSeconds: Math.ceil(graceMs / 1000) + HANDOVER_SECONDS,
+    terminationGracePeriodSeconds: Math.ceil((graceMs + HANDOVER_MS) / 1000),
     serviceAccountName: service_account,
     automountServiceAccountToken: false,
     enableServiceLinks: false,

@@ -3,8 +3,9 @@ import { type Client, type Engine, type JobIdentity, linesOf, option } from "./e
 
 /** The reasons for waiting that the end of other jobs does not remove. */
 const HOPELESS = /^(Partition(Config|NodeLimit|TimeLimit)|BadConstraints|Invalid(Account|QOS)|(QOS|Assoc)Max\w+PerJob)/;
-const TIME_HINT =
-  "; oma asks for the time that is left, so set a shorter deadline, or --time among the runner's options";
+const LIMIT_HINT =
+  "it asks for more CPUs, memory or time than is allowed there. Its time is what the deadline leaves, " +
+  "unless the runner's options give --time";
 
 /** The job gets none of this machine's variables, so a login shell sets up the node's own. */
 const LOG_IN = 'USER=$(id -un); eval "HOME=~$USER"; export USER HOME; exec /bin/sh -lc \'exec "$@"\' oma "$@"';
@@ -46,10 +47,8 @@ export const slurm: Engine = {
     if (found?.state !== "PENDING" || found.reason === "None") return { state: "queued" };
     const { id, reason } = found;
     if (!HOPELESS.test(reason)) return { state: "queued", detail: `Slurm job ${id} waits for ${reason}` };
-    return {
-      state: "failed",
-      detail: `Slurm can never start the job: ${reason}${/Time|Wall/.test(reason) ? TIME_HINT : ""}`,
-    };
+    const hint = reason.startsWith("Invalid") ? "" : `: ${LIMIT_HINT}`;
+    return { state: "failed", detail: `Slurm can never start the job (${reason})${hint}` };
   },
 
   async end(client, job) {

@@ -4,6 +4,8 @@ import type { RunnerConfig } from "../../config/runners";
 import type { Fact } from "../../journal/events";
 import { userMessages } from "../../journal/messages";
 import { readVariable } from "../../process/environment";
+import { describeNeededAnswers } from "../../tasks/agent/needed-answers";
+import { hasSuppliedCommand } from "../../tasks/input/under-review";
 import type { Attempt } from "../../tasks/run/attempt";
 import type { Link } from "../link/link";
 import type { Assignment, CheckoutDescription, HostConfig } from "../link/to-host";
@@ -21,10 +23,13 @@ export function assignmentOf(
     { type: "delivery", skippable: true, task: spec.id, id: message.id },
   ]);
   const worked: Fact[] = task?.worked ? [{ type: "worked", skippable: true, task: spec.id }] : [];
+  // Only home has the answers of other tasks, and knows which settings came with the repository under review.
+  const prompt = spec.prompt && [spec.prompt, ...describeNeededAnswers(session, spec)].join("\n\n");
+  const trusted = Object.entries(site.config.vendorCommands).filter(([name]) => !hasSuppliedCommand(spec, name, site));
   return {
     sessionId: session.id,
-    spec: { ...spec, runner: undefined, needs: undefined },
-    config: hostConfigOf(site.config),
+    spec: { ...spec, prompt, runner: undefined, needs: undefined },
+    config: hostConfigOf({ ...site.config, vendorCommands: Object.fromEntries(trusted) }),
     graceMs: trees.graceMs,
     variables: Object.fromEntries(passed),
     checkout,

@@ -69,7 +69,7 @@ export class Exchange {
     } finally {
       stopInforming();
       await this.#saving;
-      this.#steps.endAll();
+      this.#steps.endAll({ isLost: !this.#link.hasSaidBye });
     }
   }
 

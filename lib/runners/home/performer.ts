@@ -47,8 +47,25 @@ class RemotePerformer implements Performer {
   }
 
   async perform(attempt: Attempt, lastFailure?: Failure): Promise<Verdict> {
+    const { session, spec, scope, number } = attempt;
+    const isJobReused = this.#dispatch !== undefined;
+    const verdict = await this.#performInJob(attempt, lastFailure);
+    // A job that was lost between two attempts has cost the earlier one already.
+    const wasLostIdle = isJobReused && !this.#dispatch && (session.state.tasks.get(spec.id)?.attempts ?? 0) < number;
+    return wasLostIdle && !scope.stop ? this.#performInJob(attempt, lastFailure) : verdict;
+  }
+
+  async finish(): Promise<void> {
+    const { state, trees, ledger } = this.runner.session;
+    await Promise.all([this.#endEarlierJobs(), this.#closeJob()]);
+    await ledger.flush();
+    const left = [...state.remoteJobs.values()].filter(({ start, failure }) => start.task === this.spec.id && failure);
+    trees.survivors.push(...left.map(asSurvivor));
+  }
+
+  async #performInJob(attempt: Attempt, lastFailure?: Failure): Promise<Verdict> {
     if (this.#dispatch?.isLost) await this.#closeJob();
-    const verdict = await this.#perform(attempt, lastFailure).catch((error) => this.#judgeLoss(attempt, error));
+    const verdict = await this.#ask(attempt, lastFailure).catch((error) => this.#judgeLoss(attempt, error));
     if (verdict.outcome === "completed" || !verdict.stop || !SESSION_STOPS.includes(verdict.stop.reason))
       return verdict;
     const stop = attempt.scope.check();
@@ -62,15 +79,8 @@ class RemotePerformer implements Performer {
     };
   }
 
-  async finish(): Promise<void> {
-    const { state, trees, ledger } = this.runner.session;
-    await Promise.all([this.#endEarlierJobs(), this.#closeJob()]);
-    await ledger.flush();
-    const left = [...state.remoteJobs.values()].filter(({ start, failure }) => start.task === this.spec.id && failure);
-    trees.survivors.push(...left.map(asSurvivor));
-  }
-
-  async #perform(attempt: Attempt, lastFailure?: Failure): Promise<Verdict> {
+  /** Starts a job if there is none. Throws if that fails, or the job is lost. */
+  async #ask(attempt: Attempt, lastFailure?: Failure): Promise<Verdict> {
     const known = this.#dispatch?.exchange;
     if (known) return known.perform(attempt, lastFailure);
 

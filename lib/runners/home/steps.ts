@@ -79,11 +79,11 @@ export class RemoteSteps {
   }
 
   /** For a job that is gone without having said how its steps ended. */
-  endAll(): void {
+  endAll({ isLost }: { isLost: boolean }): void {
     const { session, spec, scope } = this.attempt;
     for (const tree of this.#open.values()) {
       session.ledger.record({ type: "end", tree, stop: scope.stop?.reason ?? "error" });
-      if (session.state.trees.get(tree)?.start.step !== "agent") continue;
+      if (!isLost || session.state.trees.get(tree)?.start.step !== "agent") continue;
       const detail = "what the agent used after the link to its runner was lost";
       session.ledger.record({ type: "uncounted", skippable: true, task: spec.id, detail });
     }

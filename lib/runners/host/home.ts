@@ -71,6 +71,11 @@ export class Home {
     if (failure !== undefined) throw new OmaError(failure);
   }
 
+  /** For a job that has been stopped, and must not wait for a frozen home. */
+  giveUpAfter(ms: number): void {
+    setTimeout(() => this.#channel.break("home did not answer after the stop"), ms).unref();
+  }
+
   /** So that the last message is not cut off by this process's exit. */
   async awaitHangUp(): Promise<void> {
     while (await this.receive().catch(() => undefined));

@@ -12,15 +12,13 @@ import type { Performer } from "../../tasks/run/performer";
 import { TaskVariables } from "../../tasks/run/task-variables";
 import { failedBy, type Verdict } from "../../tasks/run/verdict";
 import { inPlace } from "../../tasks/run/workplace";
-import type { Standing, ToHost } from "../link/to-host";
+import { HANDOVER_MS, type Standing, type ToHost } from "../link/to-host";
 import type { HostCheckout } from "./checkout";
 import type { Home } from "./home";
 import { Reporter } from "./reporter";
 
 /** Runs one task's attempts as home asks for them, with the same performer that runs them locally. */
 export class HostedTask {
-  /** The work did not reach home although the link held, so the checkout is its only copy. */
-  holdsOnlyCopy = false;
   readonly #reporter: Reporter;
   readonly #scope: Scope;
   readonly #variables: TaskVariables;
@@ -36,6 +34,7 @@ export class HostedTask {
     this.#reporter = new Reporter(session, spec.id, checkout, home);
     this.#scope = session.scope.child();
     this.#scope.onStop(() => this.#reporter.hurry());
+    session.scope.onStop(() => home.giveUpAfter(session.trees.graceMs + HANDOVER_MS));
     this.#variables = new TaskVariables(session.site);
     session.approve = (admission) => this.#reporter.approve(admission);
   }
@@ -80,7 +79,6 @@ export class HostedTask {
     const verdict = await run().catch(failedBy);
     await this.#save();
     const failure = this.#reporter.saveFailure;
-    this.holdsOnlyCopy = failure !== undefined && !this.home.isLost;
     const unsaved = `its work could not be brought home from ${this.checkout.folder.path}: ${failure}`;
     await this.#reporter.sendVerdict(
       failure === undefined ? this.#withRemark(verdict) : failedBy(unsaved),

@@ -12,6 +12,7 @@ import { sendPack, type Work } from "../packs";
 import type { HostCheckout } from "./checkout";
 import type { Home } from "./home";
 import { LogSender } from "./log-sender";
+import { markOnlyCopy } from "./scratch";
 
 const CHECKPOINT_EVERY_MS = 3000;
 /** In a large checkout, checkpoints take at most this part of the time. */
@@ -132,8 +133,10 @@ export class Reporter {
         await this.home.askToSave(now);
       }
       [this.#saved, this.saveFailure] = [now, undefined];
+      markOnlyCopy(this.checkout.scratch, false);
     } catch (error) {
       this.saveFailure = errorMessage(error);
+      if (!this.home.isLost) markOnlyCopy(this.checkout.scratch, true);
     }
     const tookMs = performance.now() - startedAt;
     this.#nextCheckpointAt = performance.now() + Math.max(CHECKPOINT_EVERY_MS, tookMs / CHECKPOINT_SHARE);

@@ -1,5 +1,5 @@
 // The folder in which a job keeps everything on its host. Its name holds the marker, so a later oma finds the job by it.
-import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { chmod, readdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -12,6 +12,7 @@ import { pollUntil } from "../../process/wait";
 import { cancelSession } from "../../recover/cancel";
 
 const SESSIONS = "sessions";
+const ONLY_COPY = "only-copy";
 const DEATH_PATIENCE_MS = 5000;
 
 export function createScratch(marker: string): string {
@@ -24,7 +25,19 @@ export function sessionFolderIn(scratch: string, sessionId: string): string {
   return join(scratch, SESSIONS, sessionId);
 }
 
+/** Notes whether checkpoints fail for another reason than a broken link. The folder then holds the work's only copy. */
+export function markOnlyCopy(scratch: string, isOnlyCopy: boolean): void {
+  try {
+    if (isOnlyCopy) writeFileSync(join(scratch, ONLY_COPY), "");
+    else rmSync(join(scratch, ONLY_COPY), { force: true });
+  } catch {
+    // The task has removed the folder, or filled the disk, and its verdict says so.
+  }
+}
+
+/** Spares a folder that holds the only copy of any work. */
 export async function removeScratch(scratch: string): Promise<void> {
+  if (existsSync(join(scratch, ONLY_COPY))) return;
   const remove = (): Promise<void> => rm(scratch, { recursive: true, force: true, maxRetries: 3 });
   // Some tools, such as Go's, leave folders that are read-only.
   await remove().catch(() => makeWritable(scratch).then(remove));

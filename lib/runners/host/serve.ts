@@ -74,7 +74,7 @@ async function hostTask(service: Service, home: Home, assignment: Assignment): P
       await session.leave();
       onLeave?.();
       // The journal is how a later oma finds survivors.
-      isKept = task.holdsOnlyCopy || session.trees.survivors.length > 0;
+      isKept = session.trees.survivors.length > 0;
     });
     if (session.trees.survivors.length > 0) throw couldNotStop(session.trees.survivors);
   } finally {

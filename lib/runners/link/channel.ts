@@ -46,7 +46,8 @@ export class Channel<Incoming, Outgoing> {
   breakAfterSilence(silenceMs: number): void {
     this.#ticker = setInterval(() => {
       if (this.#sendsPings && !this.#ends.output.writableNeedDrain) this.#ends.output.write("\n");
-      if (this.#wakeReader && ++this.#silentTicks > PINGS_PER_SILENCE) {
+      // While this side is not reading, it cannot tell.
+      if (!this.#ends.input.isPaused() && ++this.#silentTicks > PINGS_PER_SILENCE) {
         this.break(`the link was silent for ${formatDuration(silenceMs)}`);
       }
     }, silenceMs / PINGS_PER_SILENCE).unref();
@@ -61,11 +62,11 @@ export class Channel<Incoming, Outgoing> {
   async receive(): Promise<Incoming> {
     for (;;) {
       const line = this.#lines.shift();
+      if (this.#lines.length === 0) this.#ends.input.resume();
       if (line) return this.#parse(line);
       if (this.#broken) throw this.#broken;
       await new Promise<void>((wake) => {
         this.#wakeReader = wake;
-        this.#ends.input.resume();
       });
     }
   }
@@ -101,7 +102,6 @@ export class Channel<Incoming, Outgoing> {
     if (this.#lines.length === 0 || this.#broken) return;
     this.#ends.input.pause();
     this.#wakeReader?.();
-    this.#wakeReader = undefined;
   }
 
   #parse(line: Buffer): Incoming {

@@ -43,7 +43,7 @@ export class Link {
   /** Throws the fault that the job reports, or `LinkBroken` with the client's last words. */
   async receive(): Promise<ToHome> {
     const message = await this.#channel.receive().catch(async (broken: LinkBroken) => {
-      await atMost(COMPLAINT_PATIENCE_MS, this.client.exitCode);
+      if (!this.client.stdin.writableEnded) await atMost(COMPLAINT_PATIENCE_MS, this.client.exitCode);
       const { complaint } = this.client;
       throw new LinkBroken(
         complaint && !this.host ? complaint : [broken.message, complaint].filter(Boolean).join(": "),

@@ -5,6 +5,9 @@ import type { Stop } from "../../journal/stops";
 import type { TaskSpec } from "../../journal/task-spec";
 import type { Work } from "../packs";
 
+/** After the grace, a stopped job has this long to send its last checkpoint and logs. */
+export const HANDOVER_MS = 10_000;
+
 /** The part of the config that the host needs. */
 export type HostConfig = Pick<Config, "spare" | "vendorCommands" | "prices">;
 

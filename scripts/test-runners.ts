@@ -1,0 +1,53 @@
+// npm run test:runners [-- ENGINE... -t NAME]. Runs test/real-runners, each file beside its real engine.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { besideEngine, type EngineName, findObstacle } from "./engines/engines";
+import { installVendors } from "./install-vendors";
+
+/** The tests mostly wait, so two lanes fit on two cores. Kubernetes takes as long as the others together. */
+const LANES: EngineName[][] = [["kubernetes"], ["podman", "ssh", "slurm"]];
+const VITEST = [
+  process.execPath,
+  "node_modules/vitest/vitest.mjs",
+  "run",
+  "--config",
+  "test/real-runners/vitest.config.mjs",
+];
+
+async function main(words: string[]): Promise<number> {
+  const named = LANES.flat().filter((engine) => words.includes(engine));
+  const engines = named.length > 0 ? named : LANES.flat();
+  const obstacle = findObstacle(engines);
+  if (obstacle) {
+    console.error(obstacle);
+    return 1;
+  }
+  const claude = join(installVendors()[0] ?? "", "claude");
+  const forVitest = words.filter((word) => !named.includes(word as EngineName));
+  const commandOf = (engine: EngineName): string[] => [
+    ...besideEngine(engine, claude),
+    ...VITEST,
+    `${engine}.test.ts`,
+    ...forVitest,
+  ];
+  const lanes = LANES.map((lane) => lane.filter((engine) => engines.includes(engine)).map(commandOf));
+  return (await Promise.all(lanes.map(runInTurn))).every(Boolean) ? 0 : 1;
+}
+
+/** Prints each command's output whole, so that the lanes do not mix. */
+async function runInTurn(commands: string[][]): Promise<boolean> {
+  let passed = true;
+  for (const command of commands) {
+    const child = spawn("sh", ["-c", 'exec "$@" 2>&1', "sh", ...command], { stdio: ["ignore", "pipe", "inherit"] });
+    const [output, [code]] = await Promise.all([buffer(child.stdout), once(child, "exit")]);
+    process.stdout.write(output);
+    passed &&= code === 0;
+  }
+  return passed;
+}
+
+void main(process.argv.slice(2)).then((code) => {
+  process.exitCode = code;
+});
