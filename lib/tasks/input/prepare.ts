@@ -38,7 +38,7 @@ export async function prepareJob(
   const prepared: PreparedJob = { specs: [], settings: job.settings, defaultIds: [], notices: preflight.notices };
   const shared = layer(flags, job.defaults, job.settings.land && { isolation: "worktree" });
   const usedIds = new Set(job.drafts.map(({ id }) => id));
-  const routeNotes = new Set<string>();
+  const notes = new Set<string>();
   let bytes = 0;
   let unplanned: string | undefined;
   for (const [index, own] of job.drafts.entries()) {
@@ -51,9 +51,9 @@ export async function prepareJob(
     usedIds.add(id);
 
     const spec = toSpec(id, draft, planned, { ...site, promptFolder: job.folder, at });
-    if (spec.vendors) for (const note of noteUnfollowedRoute(draft, site.config)) routeNotes.add(note);
+    if (spec.vendors) for (const note of noteUnfollowedRoute(draft, site.config)) notes.add(note);
     at("vendor", () => preflight.checkVendors(spec));
-    for (const note of at("vendor", () => noteIgnoredKeys(spec, site))) routeNotes.add(note);
+    for (const note of at("vendor", () => noteIgnoredKeys(spec, site))) notes.add(note);
     const fault = spec.isolated ? await preflight.findFaultInCheckout(spec) : undefined;
     if (fault) failAt(job, index, "isolation", fault);
     bytes += JSON.stringify(spec).length;
@@ -65,7 +65,7 @@ export async function prepareJob(
   if (fault) failAt(job, fault.index, fault.key, fault.cause);
   const { land } = job.settings;
   if (land) await (await import("../land/preflight")).checkLandable(site, prepared.specs, land);
-  prepared.notices.push(...routeNotes, ...noteUnplanned(site.plan, unplanned), ...noteUnseenBranch(prepared.specs));
+  prepared.notices.push(...notes, ...noteUnplanned(site.plan, unplanned), ...noteUnseenBranch(prepared.specs));
   return prepared;
 }
 

@@ -11,6 +11,9 @@ export function baseSpec(id: string, draft: Draft, workspace: string, config: Co
       `${draft.runner === undefined ? "candidates need" : "a runner needs"} a worktree; remove "isolation: none"`,
     );
   }
+  if (draft.runner !== undefined && draft.on_conflict === "agent") {
+    throw new OmaError("on_conflict: agent would run on this machine, so it cannot go with a runner");
+  }
   const ms = (seconds: number | undefined): number | undefined => seconds && secondsToMs(seconds);
   return {
     id,
