@@ -2,7 +2,7 @@
 // their /tmp is private, and nothing outlives the run. Arguments go to vitest.
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { userInfo } from "node:os";
+import { availableParallelism, userInfo } from "node:os";
 import { delimiter, dirname } from "node:path";
 import { installVendors } from "./install-vendors";
 import { CACHE } from "./tools";
@@ -39,5 +39,6 @@ if (process.platform !== "linux" || isolated(["true"]) !== 0) {
 process.env.OMA_TEST_VENDOR_PATH = installVendors().join(delimiter);
 const vitest = [process.execPath, "node_modules/vitest/vitest.mjs", "run", "--project", "vendors"];
 const needed = ["node_modules", CACHE, dirname(process.execPath)];
-// Three of the CLIs take several seconds of CPU just to start.
-process.exitCode = isolated([...vitest, "--testTimeout=300000", ...process.argv.slice(2)], needed);
+// Three of the CLIs take several seconds of CPU just to start, and many tests wait out a CLI's retries.
+const settings = ["--testTimeout=300000", `--maxWorkers=${2 * availableParallelism()}`];
+process.exitCode = isolated([...vitest, ...settings, ...process.argv.slice(2)], needed);

@@ -58,6 +58,8 @@ export interface SessionSpend extends Allowance {
 export interface TaskSpend {
   trees: TreeRecord[];
   attempts: number;
+  /** When the task was last given new words or settings, so that what its agent did before is not its work. */
+  amendedAt?: number;
   conversation?: Conversation;
   usage: Usage;
   uncounted?: string[];

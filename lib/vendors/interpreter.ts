@@ -116,6 +116,8 @@ export interface Interpreter {
   readStderr?: StreamReader;
   transcripts?: Transcripts;
   tap?: Tap;
+  /** It says how much of a subscription's windows is used. */
+  reportsWindows?: boolean;
   /** The CLI may work on in silence after an `end`, so only its exit shows that the `end` was the last. */
   endsByExiting?: boolean;
   /** What oma cannot count of a run that is stopped. */

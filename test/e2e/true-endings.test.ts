@@ -49,7 +49,8 @@ test("background work that was given up on is named, and only a server leaves th
   ]);
 });
 
-test("an agent that finished while its oma was frozen, and then killed, is not paid for again", async () => {
+/** Runs an agent to its end while its oma is frozen, and then kills that oma. */
+async function finishedUnseen() {
   const box = claudeProject({ result: { result: "finished unseen" } });
   const oma = box.startSpawn(`touch started; ${waitFor("go")}`, "--verify=touch checked");
   await box.until("started");
@@ -58,10 +59,26 @@ test("an agent that finished while its oma was frozen, and then killed, is not p
   await expect.poll(() => box.commands().filter((command) => /bin\/claude|keeper/.test(command))).toEqual([]);
   oma.kill("SIGKILL");
   await oma.exited;
+  return box;
+}
 
-  expect((await box.agent("resume", "s")).code).toBe(0);
+test.each([
+  ["s", []],
+  ["next", ["--as=next", "--timeout=10m"]],
+])("an agent that finished unseen is not paid for again by a resume in session %s", async (session, flags) => {
+  const box = await finishedUnseen();
+
+  expect((await box.agent("resume", "s", ...flags)).code).toBe(0);
 
   expect([box.has("call-2.argv"), box.has("checked")]).toEqual([false, true]);
-  const { answer, usage } = await box.task();
+  const { answer, usage } = await box.task("dev", session);
   expect([box.read(answer.slice(box.dir.length)), usage.tokens]).toEqual(["finished unseen", 100]);
+});
+
+test("an agent that finished unseen runs again for a new message", async () => {
+  const box = await finishedUnseen();
+
+  await box.agent("resume", "s", "dev", "-m", "true THE_MESSAGE");
+
+  expect(box.read("call-2.prompt")).toContain("THE_MESSAGE");
 });

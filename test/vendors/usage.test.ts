@@ -45,8 +45,10 @@ describe("claude", () => {
   });
 
   test("a reply after the last result is estimated on top of it", async () => {
-    const events = read("claude", [...captured("claude"), reply("late", { input_tokens: 1e6 })]);
-    expect(await usageOf("claude", events)).toMatchObject({ costUsd: 1 + CLAUDE_RUN.costUsd, estimatedUsd: 1 });
+    const lines = captured("claude-denied");
+    const billed = JSON.parse(lines.at(-1)).total_cost_usd;
+    const events = read("claude", [...lines, reply("late", { input_tokens: 1e6 })]);
+    expect(await usageOf("claude", events)).toMatchObject({ costUsd: expect.closeTo(1 + billed, 9), estimatedUsd: 1 });
   });
 
   test.each([

@@ -8,7 +8,6 @@ import type { Failure } from "../run/verdict";
 import { AgentStream, tapFileOf } from "./agent-stream";
 import { AgentWatch } from "./agent-watch";
 import { prepareLaunch } from "./launch";
-import { describeUnpriced } from "./pricing";
 import type { Progress } from "./progress";
 import { RunAccount } from "./run-account";
 import { enforceShare } from "./usage-limits";
@@ -35,6 +34,8 @@ export interface AgentRun {
 export async function runAgent(request: RunRequest): Promise<AgentRun> {
   const { attempt, vendor, continued, lastFailure, handover, hasFreeFallback } = request;
   const { session, spec, cwd } = attempt;
+  // The briefing and the names of the files come from records that may still be waiting to be written.
+  await session.ledger.flush();
   const [log, promptFile] = filesOfRun(attempt);
   const scope = workScope(attempt);
   const inherited = { ...session.trees.environment.variables, ...spec.env };
@@ -97,7 +98,8 @@ function findGaps({ attempt, vendor }: RunRequest, stream: AgentStream, { unpric
   const { ending, steps } = stream.progress;
   const wasCutShort = ending === undefined && steps.length > 0;
   return [
-    unpricedModels.length > 0 && `some of the cost, since ${describeUnpriced(unpricedModels)}`,
+    unpricedModels.length > 0 &&
+      `the cost of ${unpricedModels.join(", ")}, which needs an entry under "prices" in the config`,
     wasCutShort && stream.lacksTranscript && `what only ${vendor.name}'s own records show, since they were not found`,
     wasCutShort && vendor.uncountedOnStop,
   ].filter((gap) => typeof gap === "string");

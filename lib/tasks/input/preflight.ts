@@ -53,13 +53,14 @@ export class Preflight {
     throw new OmaError(`the config has no runner "${runner}"${hint}`);
   }
 
-  #noteUncountedCaps({ name, createReader }: Vendor): void {
+  #noteUncountedCaps({ name, createReader, reportsWindows }: Vendor): void {
     const { quotaCap: cap, vendorCommands } = this.site.config;
     const say = (what: string, key: string): number =>
       this.notices.push(`${name} reports no ${what}, so quota_cap.${key} cannot count its runs`);
     if (!createReader && cap.tokens !== undefined) say("tokens", "tokens");
     if (!createReader && cap.perVendor?.[name] !== undefined) say("tokens", `per_vendor.${name}`);
     if (!createReader && cap.costUsd !== undefined) say("cost", "cost_usd");
+    if (!reportsWindows && cap.usagePercent !== undefined) say("subscription window", "usage_percent");
 
     const known = [...BUILT_IN_VENDORS.map((vendor) => vendor.name), ...Object.keys(vendorCommands)];
     for (const capped of Object.keys(cap.perVendor ?? {})) {

@@ -5,11 +5,13 @@ import { asFields, type Fields, jsonLines } from "../json-lines";
 import { assistantEvents, contentText, denialEvents, toolResultEvents } from "../messages";
 import { BackgroundJobs } from "./background";
 import { ClaudeFailures } from "./failures";
-import { ClaudeUsage, claudeTranscripts, messageEvents } from "./usage";
+import { ClaudeUsage, claudeTranscripts, foreseeClaudeModel, messageEvents } from "./usage";
 
 export const claudeInterpreter: Interpreter = {
   createReader,
   transcripts: claudeTranscripts,
+  reportsWindows: true,
+  foreseeModel: foreseeClaudeModel,
   standInPrices: "anthropic",
 };
 

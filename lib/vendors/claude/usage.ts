@@ -2,9 +2,12 @@
 import { join } from "node:path";
 import { type Charge, mapCounts, type TokenCounts, tokenCounts } from "../charges";
 import { replyEvent } from "../events";
-import type { AgentEvent, Transcripts } from "../interpreter";
+import type { AgentEvent, ModelQuestion, Transcripts } from "../interpreter";
 import { asAmount, asFields, asText, type Fields, jsonLines } from "../json-lines";
+import { namedModel } from "../models";
 import { homeOf, isOlder, projectHolding, recordFilesIn } from "../transcripts";
+
+const OWN_MODELS = /claude|opus|sonnet|haiku|fable|^(?:default|best)$|^arn:/i;
 
 /** Follows the usage in one run's stdout. */
 export class ClaudeUsage {
@@ -64,7 +67,7 @@ export const claudeTranscripts: Transcripts = {
         hasReachedRun = true;
         return messageEvents(record.message);
       }
-      if (record.type !== "cost-state") return [];
+      if (record.type !== "cost-state" || record.hasUnknownModelCost) return [];
       const charges = chargesByModel(record.modelUsage);
       if (hasReachedRun)
         return [{ type: "total", covers: "run", charges: charges.map((one) => beyond(one, restored)) }];
@@ -73,6 +76,12 @@ export const claudeTranscripts: Transcripts = {
     });
   },
 };
+
+/** Claude Code prices Anthropic's models, but not those that a gateway serves in their place. */
+export function foreseeClaudeModel(question: ModelQuestion): string | undefined {
+  const model = namedModel(question) ?? question.env.ANTHROPIC_MODEL;
+  return model && !OWN_MODELS.test(model) ? model : undefined;
+}
 
 function beyond({ model, counts, costUsd = 0 }: Charge, earlier: Charge[]): Charge {
   const before = earlier.find((charge) => charge.model === model);
@@ -104,7 +113,8 @@ function chargesByModel(byModel: unknown): Charge[] {
       cacheWrite: usage.cacheCreationInputTokens,
       output: usage.outputTokens,
     });
-    return { model, counts, costUsd: asAmount(usage.costUSD) || undefined };
+    // For a model that it does not know, Claude Code gives a guess.
+    return { model, counts, costUsd: (usage.costBasis !== "unknown" && asAmount(usage.costUSD)) || undefined };
   });
 }
 

@@ -14,6 +14,7 @@ export const codexInterpreter: Interpreter = {
   // stdout does not mark a command that asked to leave the sandbox and was turned down.
   readStderr: (line) => (line.includes("approval request failed") ? [deniedEvent("shell")] : []),
   transcripts: rollouts,
+  reportsWindows: true,
   foreseeModel: foreseeCodexModel,
 };
 
