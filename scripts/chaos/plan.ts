@@ -85,7 +85,7 @@ function work(mortal: Mortal, isRepository: boolean): fc.Arbitrary<Work> {
     nested: sometimes(record({ session: constantFrom("join", "child"), timeoutSeconds: constantFrom(0.3, 900) }), 7),
   });
   const types: Work["type"][] = ["run", "unnamed-run", "spawn", "parallel", "parallel", "detached"];
-  if (isRepository) types.push("landing", "landing", "landing", "landing", "race", "race");
+  if (isRepository) types.push("landing", "landing", "landing", "landing", "race", "race", "race");
   return constantFrom(...types).chain((type) => {
     const [minLength, maxLength] = type === "parallel" || type === "detached" || type === "landing" ? [2, 5] : [1, 1];
     // Work that never ends would seldom let a round get as far as landing.

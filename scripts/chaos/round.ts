@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
-import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BYSTANDER, Bystanders } from "./bystanders";
 import { launchLand, launchResume, launchWork } from "./commands";
@@ -12,6 +13,7 @@ import { type Launched, SESSION, Stage } from "./stage";
 /** Only bounds a failure. */
 const PATIENCE_MS = 60_000;
 const START_PATIENCE_MS = 5000;
+const NEIGHBOUR = "neighbour";
 const MAX_REUSED_PIDS = 4;
 const COUNTED_RECORDS = ["landing", "won", "limit"];
 
@@ -68,7 +70,7 @@ export class Round {
 
   /** A run in another session, which no cancel or cleanup may touch. */
   async #startNeighbour(): Promise<void> {
-    this.#stage.launch(["run", "--session-id", "neighbour", ...BYSTANDER]);
+    this.#stage.launch(["run", "--session-id", NEIGHBOUR, ...BYSTANDER]);
     const find = (): Process | undefined => this.#players().find(({ command }) => command.startsWith("sleep"));
     await waitUntil(() => find() !== undefined, PATIENCE_MS);
     this.#bystanders.pids.add(find()?.pid ?? 0);
@@ -164,10 +166,13 @@ export class Round {
   }
 
   #deleteState(): void {
-    if (!existsSync(this.#stage.stateFolder)) return;
+    const store = join(this.#stage.stateFolder, "executions");
+    if (!existsSync(store)) return;
     const from = Date.now();
     try {
-      rmSync(this.#stage.stateFolder, { recursive: true, force: true });
+      // The neighbour would rightly stop if its own session were deleted.
+      for (const id of readdirSync(store))
+        if (id !== NEIGHBOUR) rmSync(join(store, id), { recursive: true, force: true });
     } catch {
       // Something wrote to it meanwhile, and the round goes on with what is left.
     }

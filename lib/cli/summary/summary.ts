@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { formatDuration } from "../../config/time";
 import type { SessionStatus, TaskStatus } from "../../inspect/status";
-import { LOGS } from "../../journal/store/locations";
+import { holdsSession, LOGS } from "../../journal/store/locations";
 import { describeWayForward } from "../../operations/way-forward";
 import { readHead, sizeOf, stderrLogOf } from "../../session/logs";
 import { isUnderWay, type SessionView } from "../../session/view";
@@ -24,8 +24,8 @@ export function summaryLines(view: SessionView, status: SessionStatus): string[]
     ...describeNested(status, (nested) => taskLines(nested, view.now)),
     ...describeSurvivors(status),
     `Logs: ${join(status.folder, LOGS)}`,
-    ...offerWork(view, status),
-    ...wayForward(view, status),
+    // No command can do anything with a session that was deleted.
+    ...(holdsSession(status.folder) ? [...offerWork(view, status), ...wayForward(view, status)] : []),
   ];
 }
 
