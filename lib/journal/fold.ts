@@ -121,7 +121,7 @@ function applyToTask(state: SessionState, task: TaskRecord, event: JournalEvent)
       // Another vendor cannot continue the conversation, and must not be passed over for the one that can.
       if (event.spec.vendors?.[0] !== task.spec.vendors?.[0]) task.conversation = undefined;
       task.spec = event.spec;
-      if (event.redo) task.worked = undefined;
+      if (event.redo) [task.worked, task.amendedAt] = [undefined, event.at];
       break;
     case "worked":
       task.worked = { answer: event.answer };

@@ -7,6 +7,7 @@ import { flood, idle } from "./footprint";
 import { hook } from "./hook";
 import { landing } from "./landing";
 import { agents, library, manyTasks, startUp } from "./overhead";
+import { runners } from "./runners";
 import { scaling } from "./scaling";
 import { stopping } from "./stopping";
 
@@ -21,6 +22,7 @@ const GROUPS: Record<string, (bench: Bench) => Promise<Row[]>> = {
   flood,
   scaling,
   landing,
+  runners,
 };
 
 async function main(names: string[]): Promise<void> {

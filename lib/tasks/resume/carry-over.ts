@@ -9,6 +9,7 @@ import { recordsOfClosing } from "../../session/admission";
 import { carriedCapFacts } from "../../session/caps";
 import type { Session } from "../../session/session";
 import { SessionView } from "../../session/view";
+import { readUnseenOutput } from "../agent/unseen-output";
 import type { PlannedSite } from "../input/prepare";
 import { admitOrRefuse, whyBusy } from "../run/assignment";
 import { resumableSpecs, stopAbandoned } from "./resume";
@@ -28,8 +29,11 @@ export async function carryOver(oldFolder: string, session: Session, site: Plann
     await underLock(old, () => old.append(recordsOfMove(old, session.id)));
     old.sync();
     site.plan.copyTo(session.id);
+    const isFirstMove = session.state.tasks.size === 0;
     const specs = resumableSpecs(old.state, site);
     await admitOrRefuse(session, () => (session.state.tasks.size > 0 ? [] : copyTasks(old.state, specs, oldFolder)));
+    if (isFirstMove) for (const id of old.state.tasks.keys()) await readUnseenOutput(session, id, old);
+    await session.ledger.flush();
   } finally {
     old.close();
   }
