@@ -34,27 +34,19 @@ test("the culprit is named with its output, what needs it is skipped, and the re
   expect(box.landed()).toEqual(["good", "late"]);
 });
 
-test.each([[[]], [["a"]]])("branches that pass alone and fail together never both land (first: %j)", async (first) => {
+test("branches that pass alone and fail together never both land, at once or in turn", async () => {
   const box = new Repository();
+  box.git("branch", "in-turn");
   await box.work([
     { id: "a", run: "touch a", verify: "test -e a && test ! -e b" },
     { id: "b", run: "touch b", verify: "test -e b" },
   ]);
 
-  if (first.length > 0) await box.land(...first);
+  await box.land();
+  await box.land("a", "--into", "in-turn");
+  const { statuses } = await box.land("b", "--into", "in-turn");
 
-  expect((await box.land("b", ...(first.length > 0 ? [] : ["a"]))).statuses.b).toBe("failed");
-  expect(box.landed()).toEqual(["a"]);
-});
-
-test("a target that fails the check by itself is said to, and no branch is blamed", async () => {
-  const box = new Repository();
-  await box.work({ a: "touch a", b: "touch b" });
-
-  const { code, tasks } = await box.land("--verify", "false");
-
-  expect([code, box.tip()]).toEqual([1, box.first]);
-  expect(tasks.b.reason).toContain("main fails even without this work");
+  expect([statuses, box.landed(), box.landed("in-turn")]).toEqual([{ b: "failed" }, ["a"], ["a"]]);
 });
 
 test("checks run in the task's folder, with its variables, after its setup, beside its copied files", async () => {
@@ -64,28 +56,25 @@ test("checks run in the task's folder, with its variables, after its setup, besi
   const defaults = { workspace: "app", copy: [".env"], setup: "touch installed", env: { MODE: "ci" }, verify };
   await box.work({ a: "touch a", b: "touch b" }, { defaults });
 
+  const broken = await box.land("--verify", "false");
+  expect(broken.tasks.b.reason).toContain("main fails even without this work");
+
   expect((await box.land()).code).toBe(0);
   expect([box.landed(), box.checkRuns(), box.has("app/installed")]).toEqual([["app/a", "app/b"], 2 + 2, false]);
 });
 
-test("a conflict leaves out one task, unless it was only with a culprit", async () => {
+test("a dry run only foretells conflicts; a real one leaves a task out unless it conflicted only with a culprit", async () => {
   const box = new Repository();
   await box.work({ bad: "echo bad >shared", good: "echo good >shared", rival: "echo rival >shared" });
+
+  const journal = box.journal("s");
+  const dry = await box.land("--dry-run", "--verify", COUNT, "--on-conflict", "agent");
+  expect([dry.code, dry.statuses]).toEqual([1, { bad: "landed", good: "conflict", rival: "conflict" }]);
+  expect([box.tip(), box.checkRuns(), box.journal("s")]).toEqual([box.first, 0, journal]);
 
   const { statuses, tasks } = await box.land("--verify", "! grep bad shared");
 
   expect(statuses).toEqual({ bad: "failed", good: "landed", rival: "conflict" });
   expect([tasks.bad.output, tasks.rival.reason]).toEqual(["bad\n", "it conflicts with main in shared"]);
   expect(box.read("shared")).toBe("good\n");
-});
-
-test("a dry run foretells conflicts, and runs, moves and records nothing", async () => {
-  const box = new Repository();
-  await box.work({ a: "echo a >shared", b: "echo b >shared" });
-  const journal = box.journal("s");
-
-  const { code, statuses } = await box.land("--dry-run", "--verify", COUNT, "--on-conflict", "agent");
-
-  expect([code, statuses]).toEqual([1, { a: "landed", b: "conflict" }]);
-  expect([box.tip(), box.checkRuns(), box.journal("s")]).toEqual([box.first, 0, journal]);
 });

@@ -107,6 +107,16 @@ test("a squash makes one commit a task, follows a task's needs across landings, 
   expect(box.git("branch", "--list", "oma/*")).toBe("");
 });
 
+test("a branch that is gone has landed if it was merged by hand or held nothing, and is otherwise not revived", async () => {
+  const box = new Repository();
+  await box.work({ merged: "touch a", idle: "true", dropped: "touch b" });
+  box.git("merge", "--quiet", "oma/s/merged");
+  for (const id of ["merged", "idle", "dropped"]) box.git("update-ref", "-d", `refs/heads/oma/s/${id}`);
+
+  expect((await box.land()).statuses).toEqual({ merged: "landed", idle: "landed", dropped: "failed" });
+  expect(box.landed()).toEqual(["a"]);
+});
+
 test("each repository gets its own tasks, and a need in another repository counts", async () => {
   const box = new Repository();
   box.git("clone", "--quiet", ".", "../second");

@@ -33,12 +33,12 @@ export class Batch {
     const tip = target.tipOf(task);
     const unlanded = this.#unlandedNeeds(task);
     const lost = unlanded.find((need) => this.#resultOf(need));
-    if (tip === undefined) {
-      this.#note(task, { status: "failed", reason: `its branch, ${task.worktree?.branch}, is gone` });
-    } else if (target.changesNothing(task)) {
+    if (target.changesNothing(task)) {
       this.#note(task, { status: "landed", reason: "it changed nothing" });
     } else if (target.holds(task)) {
       this.#note(task, { status: "landed", tip, commit: target.tip, reason: "it was there already" });
+    } else if (target.isGone(task)) {
+      this.#note(task, { status: "failed", reason: `its branch, ${task.worktree?.branch}, is gone` });
     } else if (lost) {
       this.#note(task, { status: "skipped", reason: `it needs ${lost.spec.id}, which did not land` });
     } else if (await target.isBuiltOn(task, unlanded)) {

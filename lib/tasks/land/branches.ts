@@ -1,24 +1,35 @@
 // What git says of the tasks' branches.
 import type { TaskRecord } from "../../journal/state";
+import { startOf } from "../../journal/worktrees";
 import type { Git } from "../git/git";
 import { findCommit } from "../git/repository";
 import { SQUASHED_TRAILER } from "./merging";
 
-/** The branches as they are now. A user may have mended one by hand since its task ended. */
-export async function readTips(git: Git, tasks: TaskRecord[]): Promise<Map<TaskRecord, string>> {
-  const listed = await git.run(["for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads/oma/"]);
-  const branches = new Map(listed.split("\n").map((line) => line.split(" ") as [string, string]));
-  const tips = new Map<TaskRecord, string>();
-  for (const task of tasks) {
-    const tip = branches.get(task.worktree?.branch ?? "") ?? (await findLandedTip(git, task));
-    if (tip !== undefined) tips.set(task, tip);
-  }
-  return tips;
+export interface TaskTips {
+  tips: Map<TaskRecord, string>;
+  /** Tasks whose branches were deleted before oma had landed them: merged by hand, or else thrown away. */
+  deleted: Set<TaskRecord>;
 }
 
-/** `prune` deletes the branches that have landed. */
-async function findLandedTip(git: Git, { landings }: TaskRecord): Promise<string | undefined> {
-  const tip = landings?.findLast((landing) => landing.tip !== undefined)?.tip;
+/** The branches as they are now. A user may have mended one by hand since its task ended. */
+export async function readTips(git: Git, tasks: TaskRecord[]): Promise<TaskTips> {
+  const listed = await git.run(["for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads/oma/"]);
+  const branches = new Map(listed.split("\n").map((line) => line.split(" ") as [string, string]));
+  const found: TaskTips = { tips: new Map(), deleted: new Set() };
+  for (const task of tasks) {
+    const current = branches.get(task.worktree?.branch ?? "");
+    const landed = task.landings?.findLast(({ tip }) => tip !== undefined)?.tip;
+    const tip = current ?? (await findFormerTip(git, task, landed));
+    if (tip !== undefined) found.tips.set(task, tip);
+    if (current === undefined && landed === undefined) found.deleted.add(task);
+  }
+  return found;
+}
+
+/** `prune` deletes the branches that have landed, and those that hold no work of their own. */
+async function findFormerTip(git: Git, { worktree }: TaskRecord, landed?: string): Promise<string | undefined> {
+  if (worktree && worktree.tip === startOf(worktree) && landed === undefined) return worktree.base;
+  const tip = landed ?? worktree?.tip;
   return tip && findCommit(git, tip);
 }
 

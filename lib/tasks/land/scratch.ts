@@ -12,6 +12,8 @@ import { folderWithin } from "./merged-checks";
 
 /** No task's id starts with a dot. */
 const SCRATCH_PREFIX = ".land-";
+/** A scratch checkout, or what a removal that was cut short has left of one. */
+const LEFTOVER = /^(?:\.\w+-)?(\.land-\w+)$/;
 
 export interface ScratchRequest {
   session: Session;
@@ -61,9 +63,10 @@ function furnishingsOf({ session, checkout, tasks }: ScratchRequest): Furnishing
 }
 
 async function removeLeftovers(home: string, { commonFolder }: Checkout): Promise<void> {
-  const names = existsSync(home) ? readdirSync(home).filter((name) => name.startsWith(SCRATCH_PREFIX)) : [];
-  for (const path of names.map((name) => join(home, name))) {
+  const names = existsSync(home) ? readdirSync(home) : [];
+  for (const path of names.flatMap((name) => LEFTOVER.exec(name)?.[1] ?? []).map((name) => join(home, name))) {
     // Two repositories of one name share a folder, and the other may be landing now.
-    if (findGitFolders(commonFolder, path).length > 0) await removeWorktree(commonFolder, path).catch(() => {});
+    const isOurs = !existsSync(path) || findGitFolders(commonFolder, path).length > 0;
+    if (isOurs) await removeWorktree(commonFolder, path).catch(() => {});
   }
 }

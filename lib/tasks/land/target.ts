@@ -3,7 +3,7 @@ import type { TaskRecord } from "../../journal/state";
 import type { Session } from "../../session/session";
 import type { Git } from "../git/git";
 import { type Checkout, isAncestor } from "../git/repository";
-import { type Holdings, readHoldings, readTips } from "./branches";
+import { type Holdings, readHoldings, readTips, type TaskTips } from "./branches";
 import type { Work } from "./merging";
 import type { LandOrder } from "./order";
 import { branchedNeeds, tasksWithBranches } from "./selection";
@@ -29,18 +29,20 @@ export class Target {
   readonly #parts: TargetParts;
   readonly #usersBranch: UsersBranch;
   readonly #taskTips: Map<TaskRecord, string>;
+  readonly #deleted: Set<TaskRecord>;
   #holdings: Holdings = { merged: new Set(), squashed: new Set() };
   #redos = 0;
 
   private constructor(
     parts: TargetParts,
     readonly branch: string,
-    taskTips: Map<TaskRecord, string>,
+    { tips, deleted }: TaskTips,
   ) {
     this.checkout = parts.checkout;
     this.#parts = parts;
     this.#usersBranch = { branch, git: parts.git, commonFolder: parts.checkout.commonFolder };
-    this.#taskTips = taskTips;
+    this.#taskTips = tips;
+    this.#deleted = deleted;
   }
 
   static async open(parts: TargetParts, name: string | undefined): Promise<Target> {
@@ -52,9 +54,13 @@ export class Target {
     return target;
   }
 
-  /** Nothing if the task's branch is gone. */
   tipOf(task: TaskRecord): string | undefined {
     return this.#taskTips.get(task);
+  }
+
+  /** Work whose branch the user has deleted is not brought back. */
+  isGone(task: TaskRecord): boolean {
+    return this.#deleted.has(task) || this.tipOf(task) === undefined;
   }
 
   changesNothing(task: TaskRecord): boolean {
@@ -62,8 +68,8 @@ export class Target {
   }
 
   holds(task: TaskRecord): boolean {
-    const tip = this.tipOf(task) ?? "";
-    return this.#holdings.merged.has(tip) || this.#holdings.squashed.has(tip);
+    const tip = this.tipOf(task);
+    return tip !== undefined && (this.#holdings.merged.has(tip) || this.#holdings.squashed.has(tip));
   }
 
   /** The tasks whose work is here already, and whose checks must go on passing. */
