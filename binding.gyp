@@ -130,7 +130,8 @@
             "native/windows/kept_tree.cc",
             "native/windows/leader.cc",
             "native/windows/pipe.cc",
-            "native/windows/platform.cc"
+            "native/windows/platform.cc",
+            "native/windows/replay.cc"
           ]
         }]
       ]

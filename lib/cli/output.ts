@@ -6,6 +6,7 @@ import { errorCode } from "../errors";
 import { delay } from "../process/wait";
 import { plainText } from "./plain-text";
 
+export const STDIN = 0;
 export const STDOUT = 1;
 export const STDERR = 2;
 const BUSY_RETRY_MS = 10;

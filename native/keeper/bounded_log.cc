@@ -30,7 +30,8 @@ void BoundedLog::append(std::string_view bytes) {
       drop_middle();
       continue;
     }
-    const std::string_view fitting = bytes.substr(0, static_cast<size_t>(std::min<uint64_t>(bytes.size(), max_bytes_ - size)));
+    const uint64_t room = max_bytes_ - size;
+    const std::string_view fitting = bytes.substr(0, static_cast<size_t>(std::min<uint64_t>(bytes.size(), room)));
     file_->append(fitting);
     bytes.remove_prefix(fitting.size());
   }
@@ -56,7 +57,8 @@ void BoundedLog::drop_middle() {
   // In this order, a follower that reads the log and then finds the gap unchanged has read no byte that has moved.
   file_->truncate(gap.start);
   gap_file_->truncate(0);
-  gap_file_->append(std::to_string(gap.start) + ' ' + std::to_string(gap.end) + ' ' + std::to_string(gap.dropped) + '\n');
+  gap_file_->append(std::to_string(gap.start) + ' ' + std::to_string(gap.end) + ' ' +
+                    std::to_string(gap.dropped) + '\n');
   file_->append(notice);
   file_->append(kept);
 }

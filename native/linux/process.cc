@@ -96,7 +96,9 @@ uint64_t read_memory_share(const Process& process) {
   return std::strtoull(rollup.c_str() + line + label.size(), nullptr, 10) * 1024;
 }
 
-Delivery signal_process(const Identity& identity, Signal signal) { return send_signals(identity, signal_numbers(signal)); }
+Delivery signal_process(const Identity& identity, Signal signal) {
+  return send_signals(identity, signal_numbers(signal));
+}
 
 Delivery send_signals(const Identity& identity, const std::vector<int>& numbers) {
   if (identity.pid <= 0) return Delivery::kGone;

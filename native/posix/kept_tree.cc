@@ -102,7 +102,8 @@ bool PosixTree::send(TreeSignal signal) {
     return true;
   }
   for (const Member& member : members()) {
-    if (!member.spared && !member.keeper && !member.nested) send_signals(member.process.identity, {signal.number, SIGCONT});
+    if (member.spared || member.keeper || member.nested) continue;
+    send_signals(member.process.identity, {signal.number, SIGCONT});
   }
   return true;
 }

@@ -3,22 +3,20 @@
 #include <sys/stat.h>
 
 #include <climits>
-#include <cstdlib>
 
 namespace oma {
 namespace {
 
 // So much fits into any pipe that polls as writable.
 constexpr size_t kPieceBytes = PIPE_BUF;
-constexpr size_t kLongestNumber = 20;
 
 }  // namespace
 
-Replay::Replay(const std::string& path, uint64_t max_bytes) : saved_(File::open(path)), max_bytes_(max_bytes) {
+Replay::Replay(const std::string& path, uint64_t max_bytes) : saved_(path, max_bytes) {
   struct stat input {};
   if (fstat(input_.get(), &input) != 0) throw_errno("stdin");
   if (S_ISREG(input.st_mode)) {
-    wind_back(lseek(input_.get(), 0, SEEK_CUR));
+    lseek(input_.get(), saved_.first_position(lseek(input_.get(), 0, SEEK_CUR)), SEEK_SET);
     return;
   }
   feed_.emplace();
@@ -30,16 +28,6 @@ Replay::~Replay() {
   if (feeder_.joinable()) feeder_.join();
 }
 
-// For a file, only the place at which the first attempt began is saved.
-void Replay::wind_back(off_t position) {
-  const std::string first = saved_->read(0, kLongestNumber);
-  if (first.empty()) {
-    saved_->append(std::to_string(position));
-  } else {
-    lseek(input_.get(), std::strtoll(first.c_str(), nullptr, 10), SEEK_SET);
-  }
-}
-
 void Replay::feed() {
 #ifdef __linux__
   // A pipe of one page polls as writable only when it is empty, which tells `lend_next` that its piece was read.
@@ -48,11 +36,9 @@ void Replay::feed() {
 #else
   const bool can_lend = false;
 #endif
-  bool goes_on = true;
+  bool goes_on = false;
   try {
-    for (uint64_t offset = 0; goes_on && offset < saved_->size(); offset += kPieceBytes) {
-      goes_on = give(saved_->read(offset, kPieceBytes));
-    }
+    goes_on = saved_.replay(kPieceBytes, [this](std::string_view bytes) { return give(bytes); });
   } catch (const std::system_error&) {
     return;  // The pipe stays open: a command that saw it end would take part of its input for all of it.
   }
@@ -73,7 +59,7 @@ bool Replay::lend_next() {
   const bool goes_on = interruption_.wait_for(feed_->writer.get(), POLLOUT);
   char piece[kPieceBytes];
   const ssize_t count = read(input_.get(), piece, static_cast<size_t>(lent) - feed_->waiting_bytes());
-  if (count > 0) save({piece, static_cast<size_t>(count)});
+  if (count > 0) saved_.add({piece, static_cast<size_t>(count)});
   return goes_on;
 #else
   return false;
@@ -84,21 +70,8 @@ bool Replay::copy_next() {
   char piece[kPieceBytes];
   const ssize_t count = read(input_.get(), piece, sizeof piece);
   if (count <= 0) return count < 0 && errno == EAGAIN;
-  save({piece, static_cast<size_t>(count)});
+  saved_.add({piece, static_cast<size_t>(count)});
   return give({piece, static_cast<size_t>(count)});
-}
-
-// A file that is longer than the bound tells oma that the input cannot be given again.
-void Replay::save(std::string_view bytes) {
-  try {
-    try {
-      if (saved_->size() <= max_bytes_) saved_->append(bytes);
-    } catch (const std::system_error&) {
-      saved_->truncate(max_bytes_ + 1);  // which takes no room on a full disk
-    }
-  } catch (const std::system_error&) {
-    max_bytes_ = 0;  // This attempt still gets all of its input.
-  }
 }
 
 }  // namespace oma

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <thread>
 
-#include "keeper/file.h"
+#include "keeper/saved_input.h"
 #include "posix/pipe_ends.h"
 
 namespace oma {
@@ -24,15 +23,12 @@ class Replay {
   [[nodiscard]] int commands_end() const { return feed_ ? feed_->reader.get() : -1; }
 
  private:
-  void wind_back(off_t position);
   void feed();
   bool give(std::string_view bytes);
   bool lend_next();
   bool copy_next();
-  void save(std::string_view bytes);
 
-  std::unique_ptr<File> saved_;
-  uint64_t max_bytes_;
+  SavedInput saved_;
   Descriptor input_{fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)};
   std::optional<PipeEnds> feed_;
   Interruption interruption_;

@@ -16,11 +16,11 @@ namespace {
 
 // Undoes what a full-screen program switches on, and changes nothing on a terminal that is in order.
 constexpr std::string_view kLeaveFullScreen =
-    "\x1b[?2026l"                                    // held-back drawing
-    "\x1b[?1049h\x1b[r\x1b[?1049l"                   // margins and the second screen; entering it first saves the cursor
-    "\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l"   // the mouse
-    "\x1b[?1004l\x1b[?2004l\x1b[?1l\x1b>"            // focus, pasting, arrow keys and the keypad
-    "\x1b[0m\x1b[?7h\x1b[?25h";                      // colours, wrapping and the cursor
+    "\x1b[?2026l"                                   // held-back drawing
+    "\x1b[?1049h\x1b[r\x1b[?1049l"                  // margins and the second screen; entering it saves the cursor
+    "\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l"  // the mouse
+    "\x1b[?1004l\x1b[?2004l\x1b[?1l\x1b>"           // focus, pasting, arrow keys and the keypad
+    "\x1b[0m\x1b[?7h\x1b[?25h";                     // colours, wrapping and the cursor
 
 std::optional<termios> saved_modes;
 

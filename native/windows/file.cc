@@ -27,7 +27,9 @@ class WindowsFile final : public File {
     FILE_ATTRIBUTE_TAG_INFO info{};
     GetFileInformationByHandleEx(file_.get(), FileAttributeTagInfo, &info, sizeof info);
     const bool is_reparse_point = (info.FileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) != 0;
-    if (is_reparse_point && IsReparseTagNameSurrogate(info.ReparseTag) != 0) throw_last_error(path_, ERROR_CANT_ACCESS_FILE);
+    if (is_reparse_point && IsReparseTagNameSurrogate(info.ReparseTag) != 0) {
+      throw_last_error(path_, ERROR_CANT_ACCESS_FILE);
+    }
   }
 
   [[nodiscard]] uint64_t size() const override {

@@ -48,7 +48,9 @@ class WindowsPipe final : public OutputPipe {
 
   size_t read_waiting(char* buffer, size_t capacity) override {
     DWORD count = 0;
-    while (count == 0 && waiting_bytes() > 0) ReadFile(reader_.get(), buffer, static_cast<DWORD>(capacity), &count, nullptr);
+    while (count == 0 && waiting_bytes() > 0) {
+      ReadFile(reader_.get(), buffer, static_cast<DWORD>(capacity), &count, nullptr);
+    }
     return count;
   }
 

@@ -13,6 +13,7 @@
 #include "windows/leader.h"
 #include "windows/named_objects.h"
 #include "windows/process_handle.h"
+#include "windows/replay.h"
 #include "windows/spawn.h"
 
 namespace oma {
@@ -89,8 +90,9 @@ class WindowsPlatform final : public Platform {
     if (awaited && !awaited->empty()) sources.push_back(awaited->back().get());
     const double longest_ms = awaited && awaited->empty() ? kBlindWaitMs : kLongestWaitMs;
     const double wait_ms = std::ceil(std::clamp(until_ms - uptime_ms(), 0.0, longest_ms));
+    const bool is_bounded = awaited || std::isfinite(until_ms);
     const DWORD woken = WaitForMultipleObjects(static_cast<DWORD>(sources.size()), sources.data(), FALSE,
-                                               awaited || std::isfinite(until_ms) ? static_cast<DWORD>(wait_ms) : INFINITE);
+                                               is_bounded ? static_cast<DWORD>(wait_ms) : INFINITE);
     ResetEvent(interruption_.get());
 
     const std::optional<std::string> input = requests_.take();
@@ -109,7 +111,7 @@ class WindowsPlatform final : public Platform {
     try {
       Handle job = create_tree_job(command.marker);
       set_kill_on_close(job, true);
-      Handle leader = start_leader(command, job, share_console_);
+      Handle leader = start_leader(with_replayed_input(command), job, share_console_);
       // The command stays on the console; the keeper must outlive its closing.
       if (share_console_) FreeConsole();
       auto tree = std::make_unique<JobTree>(std::move(job), std::move(leader), command);
@@ -120,7 +122,17 @@ class WindowsPlatform final : public Platform {
     }
   }
 
+  void release_input() override { replay_.reset(); }
+
  private:
+  Command with_replayed_input(Command command) {
+    Stream& input = command.stdio[0];
+    if (input.route != Route::kReplay) return command;
+    HANDLE end = replay_.emplace(input.path, command.max_log_bytes).commands_end();
+    if (end != nullptr) input.pipe = Ends{0, reinterpret_cast<intptr_t>(end)};
+    return command;
+  }
+
   // Whoever reads oma's output should not have to wait for a keeper that sits with a survivor.
   static void close_stdio() {
     for (const DWORD which : kStandardHandles) {
@@ -136,6 +148,7 @@ class WindowsPlatform final : public Platform {
   PipeReader requests_;
   Handle reports_;
   bool share_console_;
+  std::optional<Replay> replay_;
   std::weak_ptr<const Awaited> awaited_;  // expires with its tree
 };
 

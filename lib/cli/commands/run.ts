@@ -1,4 +1,3 @@
-import { fstatSync } from "node:fs";
 import type { Command } from "commander";
 import { type Connection, runCommand } from "../../operations/run";
 import { exactArguments } from "../../process/raw-text";
@@ -15,6 +14,7 @@ import {
   type BudgetFlags,
   taskOptionsOf,
 } from "../options";
+import { mayBeTerminal, STDIN } from "../output";
 
 /** These mean something of their own to many programs, so they are no request to stop. */
 const PASSED_ON = ["SIGUSR1", "SIGUSR2", "SIGALRM"];
@@ -42,7 +42,7 @@ async function run(flags: BudgetFlags & AttemptFlags, words: string[]): Promise<
       sharing,
       stdio: () => ({}),
       ...relay?.connection,
-      hasInputToUseUp: hasInputToUseUp(),
+      hasInputToUseUp: !mayBeTerminal(STDIN),
       onLaunch: (launched) => {
         tree = launched;
       },
@@ -56,9 +56,4 @@ async function run(flags: BudgetFlags & AttemptFlags, words: string[]): Promise<
   const outcome = await runCommand(request, observer);
   explain(outcome);
   return outcome.exitCode;
-}
-
-/** The Windows keeper cannot give input a second time. */
-function hasInputToUseUp(): boolean {
-  return process.platform !== "win32" && !fstatSync(0).isCharacterDevice() && !fstatSync(0).isDirectory();
 }
