@@ -6,7 +6,7 @@ import type { World } from "./world";
 export function findWork(world: World): Set<string> {
   const found = world.sh(`
     grep -rhoa 'WORK-[a-z0-9-]*' --exclude-dir=.git --exclude-dir=objects --exclude-dir=scripts --exclude-dir=fresh --exclude-dir=executions . || true
-    for objects in $(find . -name objects -type d -prune ! -path './fresh/*' ! -path ./origin/* ! -path './lib/*'); do
+    for objects in $(find . -name objects -type d -prune ! -path './fresh/*' ! -path './origin/*' ! -path './lib/*'); do
       git="git --git-dir=\${objects%/objects} --work-tree=."
       { $git log --all --text --textconv -p -m --format= $($git rev-list -g --ignore-missing refs/stash) || true; } 2>/dev/null |
         grep -ao 'WORK-[a-z0-9-]*' | sed 'p; y/0123456789/5678901234/'

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { hangOnce } from "../e2e/project";
+import { hangOnce, waitFor } from "../e2e/project";
 import { Repository } from "./repository";
 
 test("what setup, copy and checks write is not committed, even by the agent, and does not hold up prune", async () => {
@@ -15,12 +15,13 @@ test("what setup, copy and checks write is not committed, even by the agent, and
   const { state, reason } = await box.run({
     copy: ["./config/local.json"],
     setup: "echo KEY=1 >.env; ln -s $P data; mkdir deps; echo x >deps/x; echo x >x.swp; echo 2 >lock",
-    run: "cat key.secret config/local.json >seen; git add -A -- . :!lock; git commit -qm mine; echo raw >new",
+    run: "cat key.secret config/local.json >seen; git add -A; git commit -qm mine; echo raw >new",
     verify: "echo report >report.xml; sed s/raw/formatted/ new >tmp; mv tmp new",
   });
 
   expect([state, reason]).toEqual(["completed", "left out, as written by setup or checks: lock"]);
-  expect(box.git("log", "--format=", "--name-only", "main..oma/s/t").split("\n")).toEqual(["new", "seen"]);
+  expect(box.git("log", "--format=", "--name-only", "main..oma/s/t")).not.toMatch(/env|data|local|swp/);
+  expect(box.changedOn()).toEqual(["new", "seen"]);
   expect([box.git("show", "oma/s/t:seen"), box.git("show", "oma/s/t:new")]).toEqual(["key\nlocal", "formatted"]);
   expect(await box.mergeAndPrune()).toBe("deleted");
 });
@@ -75,4 +76,16 @@ test("a workspace that git ignores is refused before anything runs", async () =>
   const task = await box.run({ workspace: box.path("scratch"), run: 'touch "$P/ran"' });
 
   expect([task.state, task.reason, box.has("ran")]).toEqual(["blocked", expect.stringContaining("scratch"), false]);
+});
+
+test("the log of a server that setup has started is left out, although it grows during the work", async () => {
+  const box = new Repository();
+  const server = `${waitFor("working")}; echo request; touch "$P/logged"; sleep 600`;
+
+  await box.run({
+    setup: `touch server.log; (${server}) >>server.log &`,
+    run: `touch work "$P/working"; ${waitFor("logged")}`,
+  });
+
+  expect(box.changedOn()).toEqual(["work"]);
 });

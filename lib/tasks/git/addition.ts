@@ -7,7 +7,7 @@ import { tryLock } from "../../process/file-lock";
 import { pollUntil } from "../../process/wait";
 import type { Scope } from "../../session/scope";
 import { GitFailure } from "./git";
-import { fileSystemTime, updateNotes } from "./notes";
+import { fileSystemTime, nextFileSystemTime, updateNotes } from "./notes";
 import type { Checkout } from "./repository";
 import { findGitFolders, type Gits, openWorkFolder, type WorkFolder } from "./work-folder";
 
@@ -42,7 +42,7 @@ export async function addWorktree(addition: Addition, target: string[]): Promise
 export async function writeFiles(folder: WorkFolder, commit = "HEAD"): Promise<void> {
   const start = fileSystemTime(folder.path);
   await folder.supervised.run(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit]);
-  updateNotes(folder, { checkout: [start, fileSystemTime(folder.path)] });
+  updateNotes(folder, { checkout: [start, await nextFileSystemTime(folder.path)] });
 }
 
 /** Deletes the folder whatever it holds, so the caller must know that nothing in it is an only copy. */

@@ -6,6 +6,9 @@ import { type ByProduct, isWithin, type Notes, readNotes } from "./notes";
 import { filesAt, type GitPath, isGitFolder, onDisk, statsOf, withParents } from "./paths";
 import type { WorkFolder } from "./work-folder";
 
+/** A server that setup has started goes on writing these while the agent works. */
+const SERVERS_FILE = /[.](log|out|err|pid)$/;
+
 /** The by-products of a worktree, at one moment. One that the agent has written to since is the agent's work. */
 export class ByProducts {
   readonly #root: string;
@@ -20,7 +23,8 @@ export class ByProducts {
     this.#ignored = new Set(this.#notes.ignored);
     this.#workBefore = this.#notes.workBefore && new Set(this.#notes.workBefore);
     for (const one of this.#notes.byProducts) {
-      if (one.stamp === stampOf(this.#root, one.path)) this.#untouched.set(one.path, one);
+      const isServersOwn = one.origin === "server" && !one.entry && SERVERS_FILE.test(one.path);
+      if (isServersOwn || one.stamp === stampOf(this.#root, one.path)) this.#untouched.set(one.path, one);
     }
   }
 
@@ -31,8 +35,8 @@ export class ByProducts {
   /** Files that may hold the user's secrets, and in which the agent has since written. */
   editedSecrets(): ByProduct[] {
     return this.#notes.byProducts.filter(
-      ({ path, origin, isTracked }) =>
-        !isTracked && !this.#untouched.has(path) && (origin === "copy" || /(^|\/)\.env(\.local)?$/.test(path)),
+      ({ path, origin, entry }) =>
+        !entry && !this.#untouched.has(path) && (origin === "copy" || /(^|\/)\.env(\.local)?$/.test(path)),
     );
   }
 

@@ -32,29 +32,29 @@ export interface Changes {
   changed: Change[];
   /** Files, and folders that are ignored as a whole. */
   ignored: GitPath[];
-  /** The mode of each path in the index. */
-  modes: Map<GitPath, string>;
+  /** The mode and the object of each path in the index, as in "100644 3fa9c1…". */
+  entries: Map<GitPath, string>;
 }
 
 /** Give it a copy of the index, in which it clears the marks that hide a file's changes from git. */
 export async function readChanges({ path, plain, supervised }: Omit<WorkFolder, "gitFolder">): Promise<Changes> {
-  const entries = await listPaths(plain, ["ls-files", "-z", "--stage", "-v"]);
+  const lines = await listPaths(plain, ["ls-files", "-z", "--stage", "-v"]);
   const pathOf = (entry: string): GitPath => entry.slice(entry.indexOf("\t") + 1);
-  const assumed = entries.filter((entry) => /^[a-z]/.test(entry)).map(pathOf);
+  const assumed = lines.filter((entry) => /^[a-z]/.test(entry)).map(pathOf);
   // A file that a sparse checkout leaves out has not been deleted.
-  const skipped = entries.filter((entry) => /^s/i.test(entry) && statsOf(path, pathOf(entry))).map(pathOf);
+  const skipped = lines.filter((entry) => /^s/i.test(entry) && statsOf(path, pathOf(entry))).map(pathOf);
   for (const [flag, paths] of [
     ["--no-assume-unchanged", assumed],
     ["--no-skip-worktree", skipped],
   ] as const) {
     if (paths.length > 0) await supervised.run(["update-index", flag, "-z", "--stdin"], asInput(paths));
   }
-  const modes = new Map(entries.map((entry) => [pathOf(entry), entry.slice(2, 8)]));
-  return { ...parseStatus(await listPaths(supervised, STATUS)), modes };
+  const entries = new Map(lines.map((entry) => [pathOf(entry), entry.slice(2, entry.indexOf("\t") - 2)]));
+  return { ...parseStatus(await listPaths(supervised, STATUS)), entries };
 }
 
-function parseStatus(lines: string[]): Omit<Changes, "modes"> {
-  const status: Omit<Changes, "modes"> = { changed: [], ignored: [] };
+function parseStatus(lines: string[]): Omit<Changes, "entries"> {
+  const status: Omit<Changes, "entries"> = { changed: [], ignored: [] };
   for (const line of lines) {
     const fields = line.split(" ");
     const [letter = "", second = "", third = ""] = fields;
@@ -81,6 +81,6 @@ function parseStatus(lines: string[]): Omit<Changes, "modes"> {
   return status;
 }
 
-export function gitlinksOf({ modes }: Changes): GitPath[] {
-  return [...modes].filter(([, mode]) => mode === GITLINK_MODE).map(([path]) => path);
+export function gitlinksOf({ entries }: Changes): GitPath[] {
+  return [...entries].filter(([, entry]) => entry.startsWith(GITLINK_MODE)).map(([path]) => path);
 }

@@ -5,7 +5,7 @@ import { startOf, type Worktree } from "../../journal/worktrees";
 import { blocked, type Setback } from "../run/verdict";
 import type { Git } from "./git";
 import { describePaths, readable } from "./paths";
-import { createCommit, isAncestor, readRefs } from "./repository";
+import { createCommit, findCommit, isAncestor } from "./repository";
 import { type Snapshot, takeSnapshot } from "./snapshot";
 import { findStrayWork } from "./strays";
 import { findWorkInSubmodules } from "./submodules";
@@ -33,8 +33,8 @@ export function commitWork(folder: WorkFolder, worktree: Worktree, message: stri
       return blocked(`it left conflicts in ${describePaths(unresolved)}; resolve them in ${path}, and resume`);
     }
 
-    const refs = await readRefs(git, [ref, "refs/stash"]);
-    const [oldTip, branch] = [refs.get(ref), current && readable(current)];
+    const branch = current && readable(current);
+    const oldTip = branch === worktree.branch ? head : await findCommit(git, ref);
     const lacks = (what: string): Setback =>
       blocked(`its checkout lacks commits of ${what}; merge that in ${path}, and resume`);
     if (!head || (oldTip && !(await isAncestor(git, oldTip, head)))) return lacks(worktree.branch);
@@ -53,7 +53,7 @@ export function commitWork(folder: WorkFolder, worktree: Worktree, message: stri
 
     const shortfall =
       (await findUncarriedWork(folder, worktree, snapshot)) ??
-      (await findStrayWork(folder, worktree, { head: tip, branch, hasStash: refs.has("refs/stash") }));
+      (await findStrayWork(folder, worktree, { head: tip, branch }));
     return { outcome: "committed", tip, snapshot, shortfall };
   });
 }

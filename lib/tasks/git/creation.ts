@@ -6,7 +6,8 @@ import { type Addition, addWorktree, removeWorktree, writeFiles } from "./additi
 import { checkpointRefOf } from "./checkpoint";
 import { markUnready } from "./places";
 import { isAncestor, readRefs } from "./repository";
-import { openWorkFolder, type WorkFolder } from "./work-folder";
+import { keepOnBranch } from "./strays";
+import { detachedHeadsIn, findGitFolders, openWorkFolder, type WorkFolder } from "./work-folder";
 
 /** A folder with nothing but `.git` is what a `git worktree add` leaves when it is killed. */
 export function hasNoFiles(path: string): boolean {
@@ -32,6 +33,13 @@ export async function remakeWorktree(
   const refs = await readRefs(git, [branchRef, checkpointRef]);
   const [tip = lastTip ?? start ?? base, checkpoint] = [refs.get(branchRef), refs.get(checkpointRef)];
 
+  const restored = checkpoint && (await isAncestor(git, tip, checkpoint)) ? checkpoint : undefined;
+  // Whatever cannot be restored gets a branch, because the worktree's old entry and the checkpoint will go.
+  const heads = detachedHeadsIn(findGitFolders(addition.checkout.commonFolder, path));
+  for (const commit of [...heads, ...(checkpoint ? [checkpoint] : [])]) {
+    if (!(await isAncestor(git, commit, restored ?? tip))) await keepOnBranch(git, worktree, commit);
+  }
+
   markUnready(path);
   if (hasNoFiles(path) && existsSync(path)) await removeWorktree(addition.checkout.commonFolder, path);
   const target = refs.has(branchRef) ? [branch] : ["--no-track", "-b", branch, tip];
@@ -44,6 +52,6 @@ export async function remakeWorktree(
     for (const commit of needed) await writeFiles(folder, commit);
     rmSync(join(folder.gitFolder, "MERGE_HEAD"), { force: true });
   }
-  await writeFiles(folder, checkpoint && (await isAncestor(git, tip, checkpoint)) ? checkpoint : "HEAD");
+  await writeFiles(folder, restored);
   return folder;
 }

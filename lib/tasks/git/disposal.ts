@@ -15,7 +15,7 @@ import { findForeignFile, findOnlyCopy } from "./only-copies";
 import { isUnready, markReady, WORKTREES } from "./places";
 import { findCommit, findCommonFolder, readRefs } from "./repository";
 import { findDetachedCommits } from "./strays";
-import { findGitFolders, type Gits, openWorkFolder, readIfFile } from "./work-folder";
+import { detachedHeadsIn, findGitFolders, type Gits, openWorkFolder, readIfFile } from "./work-folder";
 
 /** oma's own branches do not count: one task's work is not safe because another has merged it. */
 const USERS_BRANCHES = ["--exclude=oma/*", "--branches", "--exclude=*/oma/*", "--remotes"];
@@ -51,6 +51,7 @@ async function judge(gits: Gits, worktree: Worktree, state: SessionState): Promi
   let held: string | undefined;
   if (isUnready(path) || !existsSync(path)) {
     held = existsSync(path) ? await findForeignFile(path, git, branch) : undefined;
+    tips.push(...detachedHeadsIn(findGitFolders(await findCommonFolder(git), path)));
     if (refs.has(checkpoint)) held ??= `${checkpoint} holds unfinished work`;
   } else if (folder) {
     held = await findOnlyCopy(folder, worktree.repository);

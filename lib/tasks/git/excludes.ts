@@ -16,8 +16,9 @@ const MAX_PATTERNS_PER_FOLDER = 200;
  * with the user's checkout, so the excludes come by a setting that holds only in this worktree.
  */
 export function variablesForSteps({ path, gitFolder, userVariables: inherited }: WorkFolder): Variables {
-  const condition = escapePattern(realpathSync.native(gitFolder).replaceAll("\\", "/"));
-  const setting = `${quote(`includeIf.gitdir:${condition}.path`)}=${quote(join(gitFolder, CONFIG))}`;
+  // git ends the name of a setting at its first "=".
+  const condition = escapePattern(realpathSync.native(gitFolder).replaceAll("\\", "/")).replaceAll("=", "?");
+  const setting = quote(`includeIf.gitdir:${condition}.path=${join(gitFolder, CONFIG)}`);
   const longPaths = process.platform === "win32" && quote("core.longpaths=true");
   return {
     ...WITHOUT_GIT_LOCATION,

@@ -5,6 +5,9 @@ import type { Variables } from "../../process/environment";
 import { lastLine } from "../../session/logs";
 import { GIT_OPTIONS, GIT_VARIABLES } from "./environment";
 
+/** git says this of a folder that it cannot read, and of a name that it refuses, and still exits with 0. */
+const OMISSION = /could not open directory .*|^Ignoring path .*/m;
+
 export interface GitCall {
   /** What follows `git`. */
   words: string[];
@@ -74,6 +77,8 @@ export class Git {
   async bytes(words: string[], input?: GitCall["input"]): Promise<Buffer> {
     const exit = await this.exit(words, input);
     if (exit.exitCode !== 0) throw failureOf(words, exit);
+    const omission = OMISSION.exec(exit.stderr)?.[0];
+    if (omission) throw new GitFailure(`git passed over a file: ${omission}`);
     return exit.stdout;
   }
 

@@ -4,15 +4,19 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { OmaError } from "../../errors";
 import { maybe, number, text, texts } from "../../journal/shapes";
+import { pollUntil } from "../../process/wait";
 import { readIfFile, type WorkFolder } from "./work-folder";
 
 const NOTES = "oma-notes.json";
+/** A file system with a slower clock is not waited for. Its newest by-products are then kept, as if they were work. */
+const LONGEST_TICK_MS = 20;
 
 /** From its first time up to, but without, its second, on the clock of the worktree's file system. */
 const period = v.tuple([number, number]);
-/** `unknown` is for what appeared after oma had died during a setup or a check. */
-const origin = v.picklist(["copy", "step", "unknown"]);
-const byProduct = v.object({ path: text, stamp: text, origin, isTracked: v.boolean() });
+/** `server` is a setup that left processes running. `unknown` is a setup or check in which oma died. */
+const origin = v.picklist(["copy", "step", "server", "unknown"]);
+/** `entry` is what the index had for a tracked path. */
+const byProduct = v.object({ path: text, stamp: text, origin, entry: maybe(text) });
 
 const schema = v.object({
   /** When git wrote the files. */
@@ -54,6 +58,13 @@ export function updateNotes(folder: WorkFolder, changes: Partial<Notes>): void {
 export function fileSystemTime(folder: string): number {
   utimesSync(folder, new Date(), new Date());
   return Number(lstatSync(folder, { bigint: true }).ctimeMs);
+}
+
+/** A time after every write so far, and not after any write to come. It waits a moment for the clock's next tick. */
+export async function nextFileSystemTime(folder: string): Promise<number> {
+  const now = fileSystemTime(folder);
+  await pollUntil(() => fileSystemTime(folder) > now, LONGEST_TICK_MS);
+  return fileSystemTime(folder);
 }
 
 export function isWithin([start, end]: Period, time: bigint): boolean {

@@ -45,8 +45,10 @@ async function findInRepositories(
   original: string,
   byProducts: ByProducts,
 ): Promise<string | undefined> {
-  const folders = new Set([...changes.modes.keys()].flatMap((path) => [...withParents(path)].slice(1)));
-  const nested = [...folders].filter((path) => statsOf(folder.path, `${path}/.git`));
+  const folders = new Set([...changes.entries.keys()].flatMap((path) => [...withParents(path)].slice(1)));
+  const nested = [...folders].filter(
+    (path) => statsOf(folder.path, `${path}/.git`)?.isFile() || isFilled(folder.path, `${path}/.git`),
+  );
   const submodules = gitlinksOf(changes).filter((path) => isFilled(folder.path, path));
   for (const path of [...nested, ...submodules]) {
     const [inner, theirs] = [join(folder.path, readable(path)), join(original, readable(path))];

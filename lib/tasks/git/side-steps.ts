@@ -2,18 +2,18 @@
 import { ByProducts, stampOf } from "./by-products";
 import { type Changes, readChanges } from "./changes";
 import { writeExcludes } from "./excludes";
-import { type ByProduct, fileSystemTime, type Notes, readNotes, updateNotes } from "./notes";
+import { type ByProduct, fileSystemTime, type Notes, nextFileSystemTime, readNotes, updateNotes } from "./notes";
 import { type WorkFolder, withIndexCopy } from "./work-folder";
 
 /** Runs `step`, and notes what it writes. A file that the agent had changed stays the agent's. */
 export async function noteByProducts<Result>(
   folder: WorkFolder,
-  origin: "copy" | "step",
+  origin: ByProduct["origin"],
   step: () => Promise<Result>,
 ): Promise<Result> {
   const start = await noteStepStart(folder);
   const result = await step();
-  await noteStepEnd(folder, origin, start);
+  await noteStepEnd(folder, start, () => origin);
   return result;
 }
 
@@ -32,10 +32,11 @@ export async function noteStepStart(folder: WorkFolder): Promise<number> {
   return fileSystemTime(folder.path);
 }
 
-export async function noteStepEnd(folder: WorkFolder, origin: "copy" | "step", start: number): Promise<void> {
+/** `originOf` is asked last, when it has had time to show whether the step has left a server running. */
+export async function noteStepEnd(folder: WorkFolder, start: number, originOf: () => ByProduct["origin"]): Promise<void> {
   const after = await withIndexCopy(folder, readChanges);
   const { periods } = readNotes(folder);
-  await settle(folder, after, origin, { periods: [...periods, [start, fileSystemTime(folder.path)]] });
+  await settle(folder, after, originOf(), { periods: [...periods, [start, await nextFileSystemTime(folder.path)]] });
 }
 
 /** Ends the note of a step whose end oma did not see. */
@@ -52,12 +53,12 @@ async function settle(
   const notes = readNotes(folder);
   const work = new Set(notes.workBefore);
   const byProducts = new Map(notes.byProducts.map((earlier) => [earlier.path, earlier]));
-  for (const { path, kind } of after.changed.filter((change) => !work.has(change.path))) {
-    const first = byProducts.get(path) ?? { path, origin, isTracked: kind === "tracked" };
+  for (const { path } of after.changed.filter((change) => !work.has(change.path))) {
+    const first = byProducts.get(path) ?? { path, origin, entry: after.entries.get(path) };
     byProducts.set(path, { ...first, stamp: stampOf(folder.path, path) });
   }
   const ignored = [...new Set([...notes.ignored, ...after.ignored.filter((path) => !work.has(path))])];
   updateNotes(folder, { ...more, byProducts: [...byProducts.values()], ignored, workBefore: undefined });
-  const untracked = [...byProducts.values()].filter(({ isTracked }) => !isTracked).map(({ path }) => path);
+  const untracked = [...byProducts.values()].filter(({ entry }) => !entry).map(({ path }) => path);
   if (untracked.length > 0) await writeExcludes(folder, untracked);
 }

@@ -1,6 +1,8 @@
 // Turns a worktree's files into a git tree: the agent's work, and no by-product.
 import { ByProducts } from "./by-products";
 import { type Change, type Changes, gitlinksOf, readChanges } from "./changes";
+import type { Git } from "./git";
+import type { ByProduct } from "./notes";
 import { asInput, type GitPath, statsOf } from "./paths";
 import { findSubmodules } from "./submodules";
 import type { WorkFolder } from "./work-folder";
@@ -23,7 +25,6 @@ export interface Snapshot {
 
 /** Give it a copy of the index, which it leaves equal to the tree. `start` is where the task's own work begins. */
 export async function takeSnapshot(folder: WorkFolder, start: string): Promise<Snapshot> {
-  const { supervised } = folder;
   const byProducts = new ByProducts(folder);
   const changes = await readWithNestedFiles(folder, start, byProducts);
   const secrets = new Set(byProducts.editedSecrets().map(({ path }) => path));
@@ -32,32 +33,43 @@ export async function takeSnapshot(folder: WorkFolder, start: string): Promise<S
   const work = changes.changed.filter((change) => !byProducts.includes(change));
 
   const untouched = byProducts.untouched();
-  const sweptIn = untouched
-    .filter(({ path, isTracked }) => !isTracked && changes.modes.has(path))
-    .map(({ path }) => path);
+  // The agent's `git add` or `git commit -a` may have taken by-products along.
+  const sweptIn = untouched.filter(({ path, entry }) => changes.entries.get(path) !== entry);
   const unstaged = work.filter((change) => change.isUnstaged && !isWithheld(change));
-  // Removals go first, because a file may have taken the place of a folder, or a link that of a file's folder.
-  const removed = [...sweptIn, ...unstaged.filter(({ isDeleted }) => isDeleted).map(({ path }) => path)];
-  const written = unstaged.filter(({ isDeleted }) => !isDeleted).map(({ path }) => path);
-  if (removed.length > 0) await supervised.run(["update-index", "--force-remove", "-z", "--stdin"], asInput(removed));
-  if (written.length > 0) {
-    await supervised.run(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], asInput(written));
-  }
-  const isAsHead =
-    changes.head && removed.length + written.length === 0 && !changes.changed.some(({ isStaged }) => isStaged);
+  await stage(folder.supervised, sweptIn, unstaged);
+  const isAsHead = sweptIn.length + unstaged.length === 0 && !changes.changed.some(({ isStaged }) => isStaged);
 
   const changed = new Set(changes.changed.map(({ path }) => path));
-  const notable = untouched.filter(
-    ({ path, origin, isTracked }) => changed.has(path) && (isTracked || origin === "unknown"),
-  );
+  const notable = untouched.filter(({ path, origin, entry }) => changed.has(path) && (entry || origin === "unknown"));
   return {
     changes,
-    tree: isAsHead ? undefined : await supervised.run(["write-tree"]),
+    tree: changes.head && isAsHead ? undefined : await folder.supervised.run(["write-tree"]),
     work,
-    leftOut: [...new Set([...sweptIn, ...notable.map(({ path }) => path)])],
+    leftOut: [...new Set([...sweptIn, ...notable].map(({ path }) => path))],
     withheld: work.filter(isWithheld).map(({ path }) => path),
     ignored: changes.ignored.filter((path) => !byProducts.isNotedAsIgnored(path)),
   };
+}
+
+/** By name, because `git add` passes over files outside a sparse checkout, and reads names as patterns. */
+async function stage(git: Git, sweptIn: ByProduct[], work: Change[]): Promise<void> {
+  const update = async (options: string[], lines: GitPath[]): Promise<void> => {
+    if (lines.length > 0) await git.run(["update-index", "-z", ...options], asInput(lines));
+  };
+  // Removals go first, because a file may have taken the place of a folder, or a link that of a file's folder.
+  const removed = [...sweptIn.filter(({ entry }) => !entry), ...work.filter(({ isDeleted }) => isDeleted)];
+  await update(
+    ["--force-remove", "--stdin"],
+    removed.map(({ path }) => path),
+  );
+  await update(
+    ["--index-info"],
+    sweptIn.flatMap(({ path, entry }) => (entry ? `${entry}\t${path}` : [])),
+  );
+  await update(
+    ["--add", "--remove", "--replace", "--stdin"],
+    work.flatMap(({ path, isDeleted }) => (isDeleted ? [] : path)),
+  );
 }
 
 /**

@@ -18,11 +18,28 @@ interface Departure {
   isOwn: boolean;
 }
 
-export async function readDepartures(git: Git): Promise<Departure[]> {
-  const entries = (await git.list(["log", "--walk-reflogs", "-z", "--format=%H %gs", "HEAD", "--"])).map((line) => ({
-    commit: line.slice(0, line.indexOf(" ")),
-    action: line.slice(line.indexOf(" ") + 1),
-  }));
+interface ReflogEntry {
+  /** As in `HEAD@{2}` and `refs/stash@{0}`. */
+  selector: string;
+  commit: string;
+  parents: string[];
+  seconds: number;
+  action: string;
+}
+
+/** The worktree's own reflog and the stashes, each newest first. */
+async function readReflogs(git: Git): Promise<{ moves: ReflogEntry[]; stashes: ReflogEntry[] }> {
+  const format = "--format=%gD%n%H%n%P%n%ct%n%gs";
+  const words = ["log", "--walk-reflogs", "--ignore-missing", "-z", format];
+  const entries = (await git.list([...words, "HEAD", "refs/stash", "--"])).map((entry) => {
+    const [selector = "", commit = "", parents = "", seconds, action = ""] = entry.split("\n");
+    return { selector, commit, parents: parents.split(" "), seconds: Number(seconds), action };
+  });
+  const isMove = ({ selector }: ReflogEntry): boolean => selector.startsWith("HEAD@");
+  return { moves: entries.filter(isMove), stashes: entries.filter((entry) => !isMove(entry)) };
+}
+
+function departuresIn(entries: ReflogEntry[]): Departure[] {
   const own = new Set(entries.filter(({ action }) => MAKES_A_COMMIT.test(action)).map(({ commit }) => commit));
   return entries.flatMap(({ action }, index) => {
     const [left, commit] = [/^checkout: moving from (\S+) to /.exec(action)?.[1], entries[index + 1]?.commit];
@@ -33,7 +50,7 @@ export async function readDepartures(git: Git): Promise<Departure[]> {
 /** Commits that only the worktree's reflog holds, as far as oma knows. */
 export async function findDetachedCommits(folder: WorkFolder): Promise<string[]> {
   const { rescued } = readNotes(folder);
-  return (await readDepartures(folder.plain))
+  return departuresIn((await readReflogs(folder.plain)).moves)
     .filter(({ branch, commit, isOwn }) => isOwn && branch === undefined && !rescued.includes(commit))
     .map(({ commit }) => commit);
 }
@@ -42,7 +59,6 @@ export async function findDetachedCommits(folder: WorkFolder): Promise<string[]>
 interface FinalState {
   head: string;
   branch?: string;
-  hasStash: boolean;
 }
 
 /** Says where work lies that `final` lacks, and what to do about it. */
@@ -52,7 +68,8 @@ export async function findStrayWork(
   final: FinalState,
 ): Promise<string | undefined> {
   const git = folder.plain;
-  const departures = await readDepartures(git);
+  const { moves, stashes } = await readReflogs(git);
+  const departures = departuresIn(moves);
   for (const { commit, branch } of departures.filter((one) => one.isOwn && one.branch !== worktree.branch)) {
     if (await holdsCommit(git, final.head, commit)) continue;
     const holder = branch ?? (await rescue(folder, worktree, commit));
@@ -61,9 +78,8 @@ export async function findStrayWork(
       return `it left commits on the branch ${holder}; merge that in ${folder.path} or delete it, and resume`;
     }
   }
-  if (!final.hasStash) return undefined;
   const visited = [worktree.branch, ...[final, ...departures].map(({ branch = "(no branch)" }) => branch)];
-  const stash = await findOwnStash(folder, new Set(visited), final.head);
+  const stash = await findOwnStash(folder, stashes, new Set(visited), final.head);
   return stash && `it left work in ${stash}; apply that in ${folder.path} or drop it, and resume`;
 }
 
@@ -86,23 +102,35 @@ async function holdsChange(git: Git, tip: string, change: [before: string, after
 
 /** Only once, so that deleting the branch says that the commits are not wanted. */
 async function rescue(folder: WorkFolder, worktree: Worktree, commit: string): Promise<string> {
-  const branch = `${worktree.branch}-detached-${commit.slice(0, 7)}`;
   const { rescued } = readNotes(folder);
-  if (rescued.includes(commit)) return branch;
-  await folder.plain.run(["update-ref", `refs/heads/${branch}`, commit]);
-  updateNotes(folder, { rescued: [...rescued, commit] });
-  return branch;
+  if (!rescued.includes(commit)) {
+    await keepOnBranch(folder.plain, worktree, commit);
+    updateNotes(folder, { rescued: [...rescued, commit] });
+  }
+  return branchFor(worktree, commit);
+}
+
+/** No command of oma's deletes such a branch. */
+export async function keepOnBranch(git: Git, worktree: Worktree, commit: string): Promise<void> {
+  await git.run(["update-ref", `refs/heads/${branchFor(worktree, commit)}`, commit]);
+}
+
+function branchFor({ branch }: Worktree, commit: string): string {
+  return `${branch}-detached-${commit.slice(0, 7)}`;
 }
 
 /** All worktrees share one list of stashes, in which only the name of a branch says where each came from. */
-async function findOwnStash(folder: WorkFolder, branches: Set<string>, tip: string): Promise<string | undefined> {
+async function findOwnStash(
+  folder: WorkFolder,
+  stashes: ReflogEntry[],
+  branches: Set<string>,
+  tip: string,
+): Promise<string | undefined> {
   const git = folder.plain;
   const madeAt = Math.floor((readNotes(folder).checkout?.[0] ?? 0) / 1000);
-  const stashes = await git.list(["log", "--walk-reflogs", "-z", "--format=%H%n%P%n%ct%n%gs", "refs/stash", "--"]);
-  for (const [index, entry] of stashes.entries()) {
-    const [stash = "", parents = "", time, subject = ""] = entry.split("\n");
-    if (Number(time) < madeAt || !branches.has(/^(?:WIP on|On) ([^:]+):/.exec(subject)?.[1] ?? "")) continue;
-    const [head = "", , untracked] = parents.split(" ");
+  for (const [index, { commit: stash, parents, seconds, action }] of stashes.entries()) {
+    if (seconds < madeAt || !branches.has(/^(?:WIP on|On) ([^:]+):/.exec(action)?.[1] ?? "")) continue;
+    const [head = "", , untracked] = parents;
     const isApplied =
       (await holdsChange(git, tip, [head, stash])) &&
       (!untracked || (await holdsChange(git, tip, ["--root", untracked])));

@@ -60,9 +60,15 @@ export function findGitFolders(commonFolder: string, path: string): string[] {
     .filter((gitFolder) => belongsTo(gitFolder, path));
 }
 
+/** The commits that only these entries hold, because their worktrees were on no branch. */
+export function detachedHeadsIn(gitFolders: string[]): string[] {
+  return gitFolders.flatMap((folder) => readIfFile(join(folder, "HEAD"))?.match(/^(?!0+$)[0-9a-f]{40,64}$/m) ?? []);
+}
+
 function belongsTo(gitFolder: string, path: string): boolean {
   const named = readIfFile(join(gitFolder, "gitdir"))?.trim();
-  return named !== undefined && canonical(dirname(resolve(gitFolder, named))) === canonical(path);
+  const owner = named && dirname(resolve(gitFolder, named));
+  return Boolean(owner && basename(owner) === basename(path) && canonical(owner) === canonical(path));
 }
 
 /** Without links, as far as the path exists. */

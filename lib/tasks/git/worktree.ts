@@ -85,7 +85,7 @@ export class TaskWorktree implements Workplace {
     try {
       const start = await noteStepStart((await this.#reopen(this.scope)).folder);
       verdict = await run();
-      await this.#keepBooks(({ folder }) => noteStepEnd(folder, "step", start));
+      await this.#keepBooks(({ folder }) => noteStepEnd(folder, start, () => (this.#leftServers() ? "server" : "step")));
       return verdict;
     } catch (error) {
       return verdict && verdict.outcome !== "completed" ? verdict : judgeFailure(error);
@@ -157,6 +157,8 @@ export class TaskWorktree implements Workplace {
     const { worktree, checkout } = this.#prepared;
     const folder = openWorkFolder(worktree.path, gitsOf(session, scope, worktree.path));
     if (!folder) throw new LostWorktree(worktree);
+    // The journal must say by now which trees have ended, and that the work is done.
+    await session.ledger.flush();
     await clearStaleLocks(checkout, [folder.gitFolder], session.state, spec.id);
     return { worktree, checkout, folder };
   }
@@ -165,6 +167,11 @@ export class TaskWorktree implements Workplace {
     if (!this.#prepared) return;
     this.#prepared.worktree = { ...this.#prepared.worktree, ...changes };
     this.session.ledger.record({ type: "worktree", task: this.spec.id, worktree: this.#prepared.worktree });
+  }
+
+  #leftServers(): boolean {
+    const last = this.session.state.tasks.get(this.spec.id)?.trees.at(-1);
+    return last?.exitedAt !== undefined && !last.end;
   }
 
   #describeTask(): string {
