@@ -70,7 +70,7 @@ function overlayConfig(base: Config, file: UserFile): Config {
   const { execution = {}, quota_cap: cap = {} } = session ?? {};
   return {
     files: base.files,
-    onFinish: session?.on_finish ?? base.onFinish,
+    onFinish: session?.on_finish ? { command: session.on_finish, file: file.path } : base.onFinish,
     defaultCli: default_cli || base.defaultCli,
     timeoutSeconds: execution.timeout_seconds ?? base.timeoutSeconds,
     deadline: execution.deadline === undefined ? base.deadline : readDeadline(file, execution.deadline),

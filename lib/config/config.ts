@@ -24,7 +24,7 @@ export interface Config {
   quotaCap: QuotaCap;
   /** By model. */
   prices: Record<string, ConfiguredPrice>;
-  onFinish?: string | string[];
+  onFinish?: { command: string | string[]; file: string };
   agentModels: Record<string, string>;
   vendorCommands: Record<string, string[]>;
   launchSettings?: LaunchSettings;

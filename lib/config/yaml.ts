@@ -52,6 +52,7 @@ function hasTooManyParts(text: string): boolean {
 /** What comes along from a web page or a chat, where the parser's own reason would not name it. */
 function findPastingFault(text: string): string | undefined {
   if (text.trimStart().startsWith("```")) return "remove the ``` lines around it";
+  if (/^\s*\/\//m.test(text)) return 'a comment starts with "#", not with "//"';
   return text.includes(":\u00a0") ? "a colon is followed by a no-break space; retype it" : undefined;
 }
 

@@ -12,6 +12,7 @@ import { createLogFile, lastLine, readTail } from "../session/logs";
 import type { Session } from "../session/session";
 import { runStep, type StepResult } from "../session/step";
 import { SessionView } from "../session/view";
+import { isSupplied } from "../tasks/input/under-review";
 import type { Observer } from "./observer";
 
 const LIMIT_MS = 5000;
@@ -28,10 +29,15 @@ export interface FinishedJob {
 
 /** Never throws: whatever becomes of the command, the job has ended as it has. */
 export async function runOnFinish(session: Session, job: FinishedJob, observer: Observer): Promise<void> {
-  const command = session.site.config.onFinish;
-  if (command === undefined || isPartOfAnotherJob(session)) return;
+  const { onFinish } = session.site.config;
+  if (onFinish === undefined || isPartOfAnotherJob(session)) return;
   try {
-    const failure = await announce(session, command, job);
+    const specs = job.taskIds.flatMap((id) => session.state.tasks.get(id)?.spec ?? []);
+    if (specs.some((spec) => isSupplied(onFinish.file, spec, session.site))) {
+      observer.notice(`on_finish is not run: ${onFinish.file} is part of what a read-only task looked at`);
+      return;
+    }
+    const failure = await announce(session, onFinish.command, job);
     if (failure) observer.notice(`on_finish failed: ${failure}`);
   } catch (error) {
     observer.notice(`on_finish failed: ${errorMessage(error)}`);

@@ -1,5 +1,5 @@
 // Which folder a session gets.
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { CallSite } from "../config/call-site";
 import { errorMessage, OmaError } from "../errors";
 import { Journal } from "../journal/journal";
@@ -22,9 +22,9 @@ export interface Placement {
 
 /** Opens the session's journal, and makes it if it is new. */
 export function openJournal(placement: Placement, ancestors: Ancestors): Journal {
-  const { site, id, folder, isDisposable, isNested } = placement;
+  const { site, id, isDisposable, isNested } = placement;
   if (isDisposable) return createInAnyUserStore(placement);
-  const found = ancestors.takeJoinable(id) ?? folder ?? lookForSession(site, id);
+  const found = findFolder(placement, ancestors);
   try {
     return found === undefined ? createLasting(placement) : new Journal(found, "create");
   } catch (error) {
@@ -36,6 +36,13 @@ export function openJournal(placement: Placement, ancestors: Ancestors): Journal
     ancestors.add(found);
     return createIn(createTemporaryStore(), found === undefined ? id : `${id}-${randomId(6)}`);
   }
+}
+
+function findFolder({ site, id, folder }: Placement, ancestors: Ancestors): string | undefined {
+  const joined = ancestors.takeJoinable(id);
+  const stored = joined ?? folder ?? lookForSession(site, id);
+  // Where case is ignored, an enclosing session can answer to another spelling. It must not be its own ancestor.
+  return joined ?? (stored && (ancestors.takeJoinable(basename(stored)) ?? stored));
 }
 
 function createLasting(placement: Placement): Journal {

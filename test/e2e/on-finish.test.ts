@@ -48,3 +48,17 @@ test.each([
   expect(await box.spawnAgent("true")).toMatchObject({ code: 0, stderr: expect.stringContaining(message) });
   expect(box.processes()).toEqual([]);
 });
+
+test("a repository under review cannot supply it, but the user's ignored file can", async () => {
+  const box = announcing().withClaude();
+  box.write(".gitignore", "*.local.yaml\n");
+  box.initGit();
+  const review = () => box.spawnAgent("true", "--vendor=claude", "--permissions=read-only");
+
+  expect((await review()).stderr).toContain("on_finish is not run");
+  expect(summaries(box)).toEqual([]);
+
+  box.write(".agents/oma-config.local.yaml", { session: { on_finish: RECORD } });
+  await review();
+  expect(summaries(box)).toHaveLength(1);
+});

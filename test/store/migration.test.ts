@@ -156,3 +156,12 @@ test.each([["--index-version=2"], ["--index-version=4"], ["--split-index"]])("gi
 
   expect(unmovedSessions(layoutOf(box.dir))).toEqual([box.path(`${LINK}/finished`), box.path(`${LINK}/worktrees`)]);
 });
+
+test("behind a tracked link, only the project's own untracked sessions count", async () => {
+  const box = oldProject();
+  await box.sh(`mv .agents/state kept; ln -s ../kept .agents/state; git add -f .agents/state kept/executions/crashed`);
+  const journal = `${LINK}/finished/journal.jsonl`;
+  box.write(journal, box.read(journal).replaceAll(box.dir, "/another/project"));
+
+  expect(unmovedSessions(layoutOf(box.dir))).toEqual([box.path(`${LINK}/timed-out`), box.path(`${LINK}/worktrees`)]);
+});

@@ -82,6 +82,13 @@ test.each([[{ summary: "x", phases: [] }], [{ priorities: [{ tasks: ["a"] }] }],
   (plan) => expect(read(plan).orderedTasks().size).toBe(0),
 );
 
+test.each([
+  ["", /holds no plan/],
+  ['// the plan\n{"tasks": []}', /a comment starts with "#"/],
+])("refuses the file %j", (text, message) => {
+  expect(() => read(text)).toThrow(message);
+});
+
 test("a title and its acceptance criteria make a prompt", () => {
   const tasks = [{ id: "a", title: "Add login", acceptance: ["it works", { id: "c2", description: "it is tested" }] }];
   expect(read({ tasks }).tasks.get("a").task).toBe("Add login\n\nIt is done when:\n- it works\n- it is tested");

@@ -1,6 +1,6 @@
 // Where sessions are found. The rest of oma uses the store through this file.
-import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import type { CallSite } from "../../config/call-site";
 import { isWithin, upwardFrom } from "../../config/paths";
 import { mapToMainCheckout } from "../../config/project";
@@ -65,9 +65,10 @@ export function lookForSession(site: CallSite, id: string): string | undefined {
   checkName(id, "session id");
   for (const layout of layoutsAround(site)) {
     const folder = lookInProject(layout, id, layout.root === site.project.root);
-    if (folder) return folder;
+    if (folder) return asSpeltOnDisk(folder);
   }
-  return lookInUserStores(site, id).find((folder) => wasOpenedAround(site, folder));
+  const folder = lookInUserStores(site, id).find((one) => wasOpenedAround(site, one));
+  return folder && asSpeltOnDisk(folder);
 }
 
 /** For a session that has to exist. That may also be one that the user opened elsewhere, outside any project. */
@@ -101,6 +102,12 @@ function lookInProject(layout: Layout, id: string, isOwn: boolean): string | und
   if (!isOwn && !existsSync(stored) && !existsSync(join(layout.documented, id))) return undefined;
   const unmoved = settleStore(layout).find((folder) => basename(folder) === id);
   return holdsSession(stored) ? stored : unmoved;
+}
+
+/** Where the file system ignores case, `Nightly` is the session `nightly`, and must name the same branches. */
+function asSpeltOnDisk(folder: string): string {
+  const name = existsSync(folder) ? basename(realpathSync.native(folder)) : "";
+  return name.toLowerCase() === basename(folder).toLowerCase() ? join(dirname(folder), name) : folder;
 }
 
 /** A store that cannot even be seen, as under another user's HOME, cannot have been written either. */

@@ -8,34 +8,39 @@ import {
   openSync,
   readdirSync,
   readFileSync,
+  realpathSync,
   renameSync,
   rmdirSync,
   rmSync,
   statSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { isSameFile, isWithin } from "../../config/paths";
+import { isSameFile } from "../../config/paths";
 import { errorCode } from "../../errors";
 import { tryLock } from "../../process/file-lock";
 import { randomId } from "../names";
 import { DEED } from "./deed";
+import { readOrigin } from "./first-record";
 import { createFolder, JOURNAL, MUTEX, sessionFoldersIn } from "./folders";
 import type { Layout } from "./layout";
 import { isLink, link, targetOfOwnLink } from "./link";
-import { trackedPaths } from "./tracked";
+import { trackedNamesIn } from "./tracked";
 
 /** Half of a session: a copy that is being made, or an original that is being deleted. */
 const SCRAP = ".scrap";
 const OWN_FILES = [".gitignore", DEED, MUTEX, SCRAP];
 
 /** The sessions that are still in the work tree. One that git tracks may have come with a clone, and is not ours. */
-export function unmovedSessions({ store, documented, repository }: Layout): string[] {
+export function unmovedSessions({ root, store, documented, repository }: Layout): string[] {
   if (!repository || !existsSync(documented) || isSameFile(documented, store)) return [];
   if (targetOfOwnLink(documented) !== undefined) return [];
   const folders = sessionFoldersIn(documented).filter((folder) => !isLink(folder));
-  const tracked = folders.length > 0 ? trackedPaths(repository, ".agents").map((path) => path.toLowerCase()) : [];
-  const overlaps = (folder: string, path: string): boolean => isWithin(path, folder) || isWithin(folder, path);
-  return folders.filter((folder) => !tracked.some((path) => overlaps(folder.toLowerCase(), path)));
+  if (folders.length === 0) return [];
+  const real = realpathSync(documented);
+  const tracked = trackedNamesIn(real);
+  // A link on the way may lead to the sessions of another project.
+  const isOwn = (folder: string): boolean => real === documented || readOrigin(folder)?.root === root;
+  return folders.filter((folder) => !tracked.has(basename(folder).toLowerCase()) && isOwn(folder));
 }
 
 /** A running command holds a lock in its session's folder. Release 0.1.0 would write a moved session back. */
@@ -58,7 +63,7 @@ export function removeIfVacated({ documented, repository }: Layout): void {
   if (!repository || isLink(documented) || isLink(dirname(documented)) || !existsSync(documented)) return;
   const paths = readdirSync(documented).map((name) => join(documented, name));
   if (!paths.every((path) => OWN_FILES.includes(basename(path)) || isLink(path))) return;
-  if (trackedPaths(repository, ".agents").some((path) => isWithin(documented, path))) return;
+  if (trackedNamesIn(realpathSync(documented)).size > 0) return;
   for (const path of paths) rmSync(path, { recursive: true });
   rmdirSync(documented);
 }

@@ -1,6 +1,6 @@
 // What follows from finding a store, or a session, somewhere other than where it was written.
 import { existsSync, readdirSync, renameSync, writeFileSync } from "node:fs";
-import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { isSameFile, isWithin, upwardFrom } from "../../config/paths";
 import { readPointer } from "../../config/repository";
 import { type Deed, markAsCopy, readDeed } from "./deed";
@@ -15,8 +15,9 @@ export function movesSince(deed: Deed, { root, store }: Layout): Move[] {
   const until = Date.now();
   // What was renamed holds both the checkout and the store. For a submodule, that is the superproject.
   const from = upwardFrom(deed.top).find((folder) => isWithin(folder, deed.store)) ?? deed.top;
-  const way = sep + relative(from, deed.store);
-  if (store.endsWith(way)) return [{ from, to: store.slice(0, -way.length), until }];
+  const way = relative(from, deed.store);
+  const to = upwardFrom(store).find((folder) => join(folder, way) === store);
+  if (to !== undefined) return [{ from, to, until }];
   const storeMove = { from: deed.store, to: store, until };
   return existsSync(deed.root) ? [storeMove] : [storeMove, { from: deed.root, to: root, until }];
 }

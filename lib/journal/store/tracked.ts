@@ -1,22 +1,31 @@
 // Reads the names in git's index, as gitformat-index(5) describes it, to tell what came with a clone.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import type { Repository } from "../../config/repository";
+import { join, relative, sep } from "node:path";
+import { findRepository, type Repository } from "../../config/repository";
+import { trustFrom } from "../../config/trust";
 
 const HEADER_BYTES = 12;
 const STAT_BYTES = 40;
 const EXTENDED_FLAG = 0x4000;
 
-/** The tracked files whose path from the top holds `part`. */
-export function trackedPaths({ top, gitFolder, commonFolder }: Repository, part: string): string[] {
+/** The entries of a folder that are, or hold, tracked files. In lower case, because some file systems ignore case. */
+export function trackedNamesIn(folder: string): Set<string> {
+  const repository = findRepository(folder, trustFrom(folder));
+  if (!repository) return new Set();
+  const way = relative(repository.top, folder).replaceAll(sep, "/").toLowerCase();
+  const prefix = way && `${way}/`;
+  const below = trackedPaths(repository).filter((path) => path.startsWith(prefix));
+  return new Set(below.map((path) => path.slice(prefix.length).replace(/\/.*/s, "")));
+}
+
+function trackedPaths({ gitFolder, commonFolder }: Repository): string[] {
   const config = join(commonFolder, "config");
   const isSha256 = existsSync(config) && /^\s*objectformat\s*=\s*sha256/im.test(readFileSync(config, "utf8"));
   // A split index keeps most of its names in a second file.
   const indexes = readdirSync(gitFolder).filter((name) => name === "index" || name.startsWith("sharedindex."));
   return indexes
     .flatMap((name) => namesIn(readFileSync(join(gitFolder, name)), isSha256 ? 32 : 20))
-    .filter((name) => name.toLowerCase().includes(part))
-    .map((name) => join(top, Buffer.from(name, "latin1").toString()));
+    .map((name) => Buffer.from(name, "latin1").toString().toLowerCase());
 }
 
 /** As Latin-1, because version 4 counts in bytes what a name shares with the one before. */

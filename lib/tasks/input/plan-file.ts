@@ -42,6 +42,8 @@ export interface PlanTask extends Pick<WrittenTask, "workspace" | "required_chec
 }
 
 export function readPlanTasks(file: UserFile): PlanTask[] {
+  // What a failed export leaves may have been meant to hold checks.
+  if (!Array.isArray(file.content) && entriesOf(file.content).length === 0) file.fail([], "holds no plan");
   const listed = Array.isArray(file.content) ? file.content : valueAt(file.content, "tasks");
   refuseChecksOutsideTasks(file, file.content, [], listed);
   const { tasks } = file.validate(planSchema, { tasks: asList(listed) });
