@@ -12,6 +12,7 @@ constexpr uint64_t kSmallestBound = 1024;
 // The end is copied on every drop, so a large log keeps less than its quarter. It then grows again.
 constexpr uint64_t kLongestKeptEnd = uint64_t{16} << 20U;
 constexpr uint64_t kLineSearchBytes = uint64_t{64} << 10U;
+constexpr size_t kCopyBytes = size_t{1} << 20U;
 constexpr size_t kGapFileBytes = 64;
 
 }  // namespace
@@ -23,6 +24,7 @@ BoundedLog::BoundedLog(const std::string& path, uint64_t max_bytes, std::functio
       file_(File::open(path)) {}
 
 void BoundedLog::append(std::string_view bytes) {
+  restore_if_deleted();
   while (!bytes.empty()) {
     const uint64_t size = file_->size();
     if (size >= max_bytes_) {
@@ -35,6 +37,14 @@ void BoundedLog::append(std::string_view bytes) {
     file_->append(fitting);
     bytes.remove_prefix(fitting.size());
   }
+}
+
+void BoundedLog::restore_if_deleted() {
+  if (!file_->is_deleted()) return;
+  std::unique_ptr<File> copy = File::open(path_);
+  if (copy->size() > 0) copy->truncate(0);
+  for (uint64_t offset = 0; offset < file_->size(); offset += kCopyBytes) copy->append(file_->read(offset, kCopyBytes));
+  file_ = std::move(copy);
 }
 
 void BoundedLog::drop_middle() {

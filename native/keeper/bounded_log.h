@@ -19,6 +19,8 @@ class BoundedLog {
   BoundedLog(const std::string& path, uint64_t max_bytes, std::function<void()> before_drop);
 
   void append(std::string_view bytes);
+  // An agent that tidies up may delete every *.log, and oma reads its usage from the one at this path.
+  void restore_if_deleted();
 
  private:
   struct Gap {

@@ -19,6 +19,14 @@ constexpr int kStartRetries = 100;
 constexpr int kTimeoutExitCode = 124;
 constexpr int kOwnErrorExitCode = 125;
 
+std::unique_ptr<File> open_if_possible(const std::string& path) {
+  try {
+    return path.empty() ? nullptr : File::open(path);
+  } catch (const std::system_error&) {
+    return nullptr;
+  }
+}
+
 }  // namespace
 
 void Keeper::run() {
@@ -81,7 +89,7 @@ void Keeper::start(Request& request) {
   try {
     // oma may have been frozen between admitting the command and asking for it.
     if (uptime_ms() >= request.deadline_ms) throw StartFailure{kTimeoutExitCode, "the deadline has passed"};
-    if (!command.endings_path.empty()) endings_ = File::open(command.endings_path);
+    endings_ = open_if_possible(command.endings_path);
     output_.connect(command);
     tree_ = platform_.start(command);
   } catch (const StartFailure& failure) {

@@ -102,6 +102,11 @@ void Output::carry(Carrier& carrier) {
     write(carrier, {buffer, count});
     left = count == 0 ? 0 : left - count;
   }
+  try {
+    if (carrier.log) carrier.log->restore_if_deleted();
+  } catch (const std::system_error&) {
+    carrier.log.reset();  // The command is over, so there is nothing to stop.
+  }
   const std::lock_guard lock(mutex_);
   carrier.is_running = false;
   platform_.interrupt_wait();

@@ -11,14 +11,22 @@ namespace {
 // With O_NONBLOCK, a FIFO that was put in the file's place cannot hold the keeper up.
 constexpr int kFlags = O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
 
+int open_without_links(const std::string& path) {
+  const size_t slash = path.rfind('/');
+  const Descriptor folder(open(path.substr(0, slash).c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  const int fd = folder ? openat(folder.get(), path.substr(slash + 1).c_str(), kFlags, S_IRUSR | S_IWUSR) : -1;
+  if (fd < 0) throw_errno(path);
+  return fd;
+}
+
 class PosixFile final : public File {
  public:
-  explicit PosixFile(const std::string& path) : path_(path), file_(::open(path.c_str(), kFlags, S_IRUSR | S_IWUSR)) {
-    if (!file_) throw_errno(path_);
+  explicit PosixFile(const std::string& path) : path_(path), file_(open_without_links(path)) {
     if (!S_ISREG(status().st_mode)) throw_errno(path_, EINVAL);
   }
 
   [[nodiscard]] uint64_t size() const override { return static_cast<uint64_t>(status().st_size); }
+  [[nodiscard]] bool is_deleted() const override { return status().st_nlink == 0; }
 
   [[nodiscard]] std::string read(uint64_t offset, size_t length) const override {
     std::string bytes(length, '\0');

@@ -16,27 +16,30 @@ OVERLAPPED at(uint64_t offset) {
   return place;
 }
 
+Handle open_unless_link(const std::string& path, DWORD access, DWORD disposition) {
+  const std::wstring name = extended_path(path);
+  constexpr DWORD kFlags = FILE_FLAG_OPEN_REPARSE_POINT | FILE_FLAG_BACKUP_SEMANTICS;  // the latter opens folders too
+  Handle file = own(CreateFileW(name.c_str(), access, kShareAll, nullptr, disposition, kFlags, nullptr));
+  if (!file) throw_last_error(path);
+  // Not every reparse point is a link: OneDrive makes one of each file.
+  FILE_ATTRIBUTE_TAG_INFO info{};
+  GetFileInformationByHandleEx(file.get(), FileAttributeTagInfo, &info, sizeof info);
+  const bool is_reparse_point = (info.FileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) != 0;
+  if (is_reparse_point && IsReparseTagNameSurrogate(info.ReparseTag) != 0) {
+    throw_last_error(path, ERROR_CANT_ACCESS_FILE);
+  }
+  return file;
+}
+
 class WindowsFile final : public File {
  public:
   explicit WindowsFile(const std::string& path) : path_(path) {
-    const std::wstring name = extended_path(path);
-    file_ = own(CreateFileW(name.c_str(), GENERIC_READ | GENERIC_WRITE, kShareAll, nullptr, OPEN_ALWAYS,
-                            FILE_ATTRIBUTE_NORMAL | FILE_FLAG_OPEN_REPARSE_POINT, nullptr));
-    if (!file_) throw_last_error(path_);
-    // Only links are refused: OneDrive makes ordinary files reparse points too.
-    FILE_ATTRIBUTE_TAG_INFO info{};
-    GetFileInformationByHandleEx(file_.get(), FileAttributeTagInfo, &info, sizeof info);
-    const bool is_reparse_point = (info.FileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) != 0;
-    if (is_reparse_point && IsReparseTagNameSurrogate(info.ReparseTag) != 0) {
-      throw_last_error(path_, ERROR_CANT_ACCESS_FILE);
-    }
+    open_unless_link(path.substr(0, path.find_last_of("\\/")), FILE_READ_ATTRIBUTES, OPEN_EXISTING);
+    file_ = open_unless_link(path, GENERIC_READ | GENERIC_WRITE, OPEN_ALWAYS);
   }
 
-  [[nodiscard]] uint64_t size() const override {
-    LARGE_INTEGER size{};
-    if (GetFileSizeEx(file_.get(), &size) == FALSE) throw_last_error(path_);
-    return static_cast<uint64_t>(size.QuadPart);
-  }
+  [[nodiscard]] uint64_t size() const override { return static_cast<uint64_t>(status().EndOfFile.QuadPart); }
+  [[nodiscard]] bool is_deleted() const override { return status().DeletePending != FALSE; }
 
   [[nodiscard]] std::string read(uint64_t offset, size_t length) const override {
     std::string bytes(length, '\0');
@@ -63,6 +66,14 @@ class WindowsFile final : public File {
   }
 
  private:
+  [[nodiscard]] FILE_STANDARD_INFO status() const {
+    FILE_STANDARD_INFO info{};
+    if (GetFileInformationByHandleEx(file_.get(), FileStandardInfo, &info, sizeof info) == FALSE) {
+      throw_last_error(path_);
+    }
+    return info;
+  }
+
   std::string path_;
   Handle file_;
 };

@@ -12,7 +12,7 @@ test("a child session cannot outlast its parent", async () => {
   const { stdout, stderr } = await new Sandbox().oma(outer(`${show}; oma run --timeout 2h ${show}`));
   const [parents, childs] = stdout.split("\n");
   expect(childs).toBe(parents);
-  expect(stderr).toContain("--timeout-seconds has no effect: OMA_EXECUTION_DEADLINE is earlier");
+  expect(stderr).toContain("--timeout has no effect: OMA_EXECUTION_DEADLINE is earlier");
 });
 
 test.each(["outer", "child"])("a nested command's own flags end only its own runs, in session %s", async (id) => {

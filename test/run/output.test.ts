@@ -33,6 +33,12 @@ test("what a command writes after oma has been killed is logged", async () => {
   expect(box.read(LOG) === sequence(50_000)).toBe(true);
 });
 
+test.each(["echo 2", "true"])("a log that its command deletes is put back, before `%s`", async (next) => {
+  const box = withTask({ run: `echo 1; until [ -s ${LOG} ]; do :; done; find . -name '*.log' -delete; ${next}` });
+  expect((await box.oma(PARALLEL)).code).toBe(0);
+  expect(box.read(LOG)).toBe(sequence(next === "true" ? 1 : 2));
+});
+
 test("a process outside the tree that holds its pipe does not hold up the step", async () => {
   const box = withTask({ run: "echo $$ >next; mv next pid; until [ -e held ]; do sleep 0.02; done; echo last" });
   const oma = box.start(PARALLEL);
