@@ -19,6 +19,9 @@ interface System {
   flags: string[];
 }
 
+/** The budget of the analyzer's shallow mode. The default is three times as large, and is spent inside libc++. */
+const ANALYZER_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=75000"];
+
 function describeSystem(targetName: string): System {
   const { os, addons } = targetNamed(targetName);
   const recipes = ["oma", "oma-keeper"].map((name) => readRecipe(name, os));
@@ -56,7 +59,7 @@ function allSources(): string[] {
 async function work(clangTidy: string, queue: Job[]): Promise<void> {
   for (let job = queue.shift(); job; job = queue.shift()) {
     try {
-      await promisify(execFile)(clangTidy, ["--quiet", job.file, "--", ...job.flags]);
+      await promisify(execFile)(clangTidy, ["--quiet", job.file, "--", ...job.flags, ...ANALYZER_BUDGET]);
     } catch (error) {
       console.error((error as { stdout?: string }).stdout || error);
       process.exitCode = 1;
@@ -64,8 +67,9 @@ async function work(clangTidy: string, queue: Job[]): Promise<void> {
   }
 }
 
-const systems = ["linux-x64", "darwin-arm64", "win32-x64"].map(describeSystem);
+// Not win32-x64, whose headers bring in x86 intrinsics that only the clang inside zig can compile.
+const systems = ["linux-x64", "darwin-arm64", "win32-arm64"].map(describeSystem);
 const files = process.argv.length > 2 ? process.argv.slice(2) : allSources();
 const queue = files.flatMap((file) => jobsFor(file, systems));
-const clangTidy = tool("clang-tidy-20");
+const clangTidy = tool("clang-tidy-22");
 for (let worker = 0; worker < availableParallelism(); worker++) void work(clangTidy, queue);

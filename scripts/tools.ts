@@ -6,8 +6,8 @@ import { delimiter, join } from "node:path";
 
 const CONDA_PACKAGES = {
   zig: "zig=0.15",
-  // The LLVM of that zig: an older one cannot parse its C++ headers.
-  "clang-tidy-20": "clang-tools=20",
+  // From 22 on, it skips system headers, which makes it several times faster.
+  "clang-tidy-22": "clang-tools=22",
   pwsh: "powershell=7",
   actionlint: "actionlint",
   shellcheck: "shellcheck",
