@@ -2,9 +2,7 @@
 import { basename } from "node:path";
 import { errorCode, errorMessage } from "../errors";
 import type { SessionState, TaskRecord } from "../journal/state";
-import { readOrigin } from "../journal/store/first-record";
-import { sessionFoldersIn } from "../journal/store/folders";
-import { temporaryStores } from "../journal/store/user-stores";
+import { notedChildren } from "../journal/store/child-notes";
 import { type SessionView, viewSession } from "../session/view";
 
 export interface Nested<Task> {
@@ -32,7 +30,7 @@ export function nestedWork<Task>(view: SessionView, taskIds: string[], describe:
     const tasks = records.map((task) => describe(view, task));
     if (tasks.length > 0) joined.push({ sessionId: basename(folder), folder, within, tasks, error: null });
   }
-  const children = [...childrenOf(view)].flatMap(([child, trees]) => readChild(child, trees, state, describe));
+  const children = [...childrenOf(state)].flatMap(([child, trees]) => readChild(child, trees, state, describe));
   return [...joined, ...children.filter(({ within }) => within === null || covered.has(within))];
 }
 
@@ -49,15 +47,9 @@ function groupByEnclosingTask({ tasks, owners, trees }: SessionState): Map<strin
 }
 
 /** Their folders, each with the trees around its command. */
-function childrenOf({ folder: parent, state }: SessionView): Map<string, string[]> {
-  const { children = [], header, spawns } = state;
-  // An agent in a sandbox can write neither to its parent's journal nor beside it.
-  const unrecorded = (spawns > 0 ? temporaryStores() : []).flatMap(sessionFoldersIn).filter((folder) => {
-    const origin = readOrigin(folder);
-    // The time rules out the child of an earlier session of the same name.
-    return origin?.parent === parent && origin.at >= (header?.at ?? 0);
-  });
-  return new Map([...unrecorded.map((folder): [string, string[]] => [folder, []]), ...children]);
+function childrenOf({ children = new Map(), header }: SessionState): Map<string, string[]> {
+  const noted = header ? notedChildren(header.uid) : [];
+  return new Map([...noted.map((folder): [string, string[]] => [folder, []]), ...children]);
 }
 
 function readChild<Task>(

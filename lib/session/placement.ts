@@ -4,6 +4,7 @@ import type { CallSite } from "../config/call-site";
 import { errorMessage, OmaError } from "../errors";
 import { Journal } from "../journal/journal";
 import { randomId } from "../journal/names";
+import { noteChild } from "../journal/store/child-notes";
 import { isReadOnlyError } from "../journal/store/folders";
 import { type Layout, layoutOf, withoutGit } from "../journal/store/layout";
 import { isLink, restoreLink } from "../journal/store/link";
@@ -22,8 +23,16 @@ export interface Placement {
 
 /** Opens the session's journal, and makes it if it is new. */
 export function openJournal(placement: Placement, ancestors: Ancestors): Journal {
-  const { site, id, isDisposable, isNested } = placement;
-  if (isDisposable) return createInAnyUserStore(placement);
+  if (placement.isDisposable) return createInAnyUserStore(placement);
+  const journal = openLasting(placement, ancestors);
+  for (const { access, state } of ancestors.journals) {
+    if (access === "read" && state.header) noteChild(state.header.uid, journal.folder);
+  }
+  return journal;
+}
+
+function openLasting(placement: Placement, ancestors: Ancestors): Journal {
+  const { site, id, isNested } = placement;
   const found = findFolder(placement, ancestors);
   try {
     return found === undefined ? createLasting(placement) : new Journal(found, "create");

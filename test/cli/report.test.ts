@@ -52,7 +52,9 @@ test("the text and the JSON account for the whole budget", async () => {
   ]);
 
   const { stdout } = await report(box);
-  expect(stdout).toMatch(/^Session s: 1 completed, 1 timeout; 200 tokens\nTook .*; the deadline stopped it\.\n/);
+  expect(stdout).toMatch(
+    /^Session s: 1 completed, 1 timeout; 200 tokens, \$[\d.]+ \(estimated\)\nTook .*; the deadline stopped it\.\n/,
+  );
   expect(stdout).toMatch(/LONGEST STEPS.*\nhang-\w+, attempt 1: command +\S+ +stopped: timeout\n/);
   expect(stdout).toContain("branch oma/s/fix: 1 file changed, 2 insertions(+)");
 });

@@ -20,13 +20,19 @@ test.each([
   expect(box.has(`../out/${session === "s" ? "" : "nested/child"}/patches/helper.patch`)).toBe(true);
 });
 
-test.runIf(hasNamespaces)("so does the task of one whose sandbox keeps .git read-only", async () => {
-  const box = repository();
-  box.write("sandboxed.sh", "mount --bind .git .git; mount -o remount,bind,ro .git; oma agent spawn helper true s");
+test.runIf(hasNamespaces).each(["s", "child"])(
+  "so does the task of one in session %s, with .git read-only",
+  async (id) => {
+    const box = repository();
+    box.write(
+      "sandboxed.sh",
+      `mount --bind .git .git; mount -o remount,bind,ro .git; oma agent spawn helper true ${id}`,
+    );
 
-  await isolated(box, "oma agent spawn dev 'unshare --mount sh sandboxed.sh' s");
+    await isolated(box, "oma agent spawn dev 'unshare --mount sh sandboxed.sh' s");
 
-  expect((await box.status("s")).nested).toMatchObject([
-    { within: "dev", tasks: [{ id: "helper", state: "completed" }] },
-  ]);
-});
+    expect((await box.status("s")).nested).toMatchObject([
+      { within: "dev", tasks: [{ id: "helper", state: "completed" }] },
+    ]);
+  },
+);

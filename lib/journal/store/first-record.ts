@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { JOURNAL } from "./folders";
 
 const FIRST_RECORD_BYTES = 16_384;
-const origin = v.object({ at: v.number(), uid: v.string(), root: v.string(), parent: v.optional(v.string()) });
+const origin = v.object({ uid: v.string(), root: v.string() });
 
 /** Which session this is, and where it was opened. Nothing if that cannot be read: opening the journal then says why. */
 export function readOrigin(sessionFolder: string): v.InferOutput<typeof origin> | undefined {
