@@ -2,8 +2,6 @@
 import { readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { formatInstant } from "../../config/time";
-import type { SessionState } from "../../journal/state";
-import { describeCopy } from "../../journal/store/deed";
 import type { SessionView } from "../../session/view";
 
 export const TOO_RECENT = "it is too recent";
@@ -31,10 +29,6 @@ export function reasonToLeaveAlone(view: SessionView, before: number): string | 
   if (view.survivors().length > 0) return 'it records processes that are not confirmed gone; see "oma cleanup"';
   if (state.remoteJobs.size > 0) return 'it records a job on a runner that is not confirmed gone; see "oma cleanup"';
   return undefined;
-}
-
-export function reasonToDistrust(folder: string, { copiedFrom }: SessionState): string | undefined {
-  return copiedFrom && describeCopy(folder, copiedFrom);
 }
 
 /** A command makes its lock file first, and is in the journal only once it has had the journal's lock. */

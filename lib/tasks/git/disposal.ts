@@ -15,10 +15,9 @@ import { findForeignFile, findOnlyCopy } from "./only-copies";
 import { isUnready, markReady, WORKTREES } from "./places";
 import { findCommit, findCommonFolder, readRefs } from "./repository";
 import { findDetachedCommits } from "./strays";
-import { detachedHeadsIn, findGitFolders, type Gits, openWorkFolder, readIfFile } from "./work-folder";
+import { holdsUnmergedWork } from "./unmerged";
+import { detachedHeadsIn, findGitFolders, type Gits, openWorkFolder } from "./work-folder";
 
-/** oma's own branches do not count: one task's work is not safe because another has merged it. */
-const USERS_BRANCHES = ["--exclude=oma/*", "--branches", "--exclude=*/oma/*", "--remotes"];
 /** What a landing that was killed leaves beside the worktrees. It only ever holds merges that can be made again. */
 const SCRATCH = /^(\.doomed-)?\.land-/;
 
@@ -48,10 +47,15 @@ async function judge(gits: Gits, worktree: Worktree, state: SessionState): Promi
   const refs = await readRefs(git, [`refs/heads/${branch}`, checkpoint]);
   const tips = [refs.get(`refs/heads/${branch}`)];
   const folder = openWorkFolder(path, gits);
+  const gitFolders = folder ? [folder.gitFolder] : findGitFolders(await findCommonFolder(git), path);
+  // git itself locks a worktree while it adds it.
+  if (!isUnready(path) && gitFolders.some((one) => existsSync(join(one, "locked")))) {
+    return `oma would not remove ${path}, which "git worktree lock" has locked`;
+  }
   let held: string | undefined;
   if (isUnready(path) || !existsSync(path)) {
     held = existsSync(path) ? await findForeignFile(path, git, branch) : undefined;
-    tips.push(...detachedHeadsIn(findGitFolders(await findCommonFolder(git), path)));
+    tips.push(...detachedHeadsIn(gitFolders));
     if (refs.has(checkpoint)) held ??= `${checkpoint} holds unfinished work`;
   } else if (folder) {
     held = await findOnlyCopy(folder, worktree.repository);
@@ -65,9 +69,8 @@ async function judge(gits: Gits, worktree: Worktree, state: SessionState): Promi
     held = `git cannot tell what ${path} holds`;
   }
   const commits = tips.filter((tip) => tip !== undefined);
-  if (held) return held;
-  const unmerged = await listUnmerged(git, commits, [base, ...(await findLanded(git, state))]);
-  return unmerged.length > 0 ? `the worktree of ${branch} holds unmerged work` : undefined;
+  if (held || !(await holdsUnmergedWork(git, commits, base, state))) return held;
+  return `the worktree of ${branch} holds unmerged work`;
 }
 
 /** Whether `head` has added or changed every file that the checkpoint had. */
@@ -78,49 +81,11 @@ async function holdsFilesOf(git: Git, head: string, checkpoint: string, base: st
   return saved.every((path) => committed.has(path));
 }
 
-/** The commits of `tips` that neither `safe` nor a branch of the user's holds. */
-async function listUnmerged(git: Git, tips: string[], safe: string[] = []): Promise<string[]> {
-  if (tips.length === 0) return [];
-  const revisions = asLines([...tips, ...safe.map((commit) => `^${commit}`)]);
-  return (await git.run(["rev-list", "--stdin", "--not", ...USERS_BRANCHES, "--"], revisions))
-    .split("\n")
-    .filter(Boolean);
-}
-
-/** The tips that `land` has put on a branch of the user's, perhaps squashed into another commit. */
-async function findLanded(git: Git, { tasks }: SessionState): Promise<string[]> {
-  const landed = [...tasks.values()]
-    .flatMap(({ landings = [] }) => landings)
-    .flatMap(({ status, tip, commit }) => (status === "landed" && tip && commit ? { tip, commit } : []));
-  if (landed.length === 0) return [];
-  const ids = landed.flatMap(({ tip, commit }) => [tip, commit]);
-  const present = new Set((await git.run(["cat-file", "--batch-check=%(objectname)"], asLines(ids))).split("\n"));
-  const known = landed.filter(({ tip, commit }) => present.has(tip) && present.has(commit));
-  const undone = new Set(
-    await listUnmerged(
-      git,
-      known.map(({ commit }) => commit),
-    ),
-  );
-  return known.filter(({ commit }) => !undone.has(commit)).map(({ tip }) => tip);
-}
-
-function asLines(lines: string[]): string {
-  return lines.map((line) => `${line}\n`).join("");
-}
-
 /** Call it only when there is no reason to keep the worktree. */
 export async function deleteWorktree(site: CallSite, worktree: Worktree): Promise<void> {
   const { path, branch, repository } = worktree;
   const git = gitsWithoutSession(site.variables, repository).plain;
   const commonFolder = await findCommonFolder(git);
-  if (
-    findGitFolders(commonFolder, path).some(
-      (folder) => !isUnready(path) && readIfFile(join(folder, "locked")) !== undefined,
-    )
-  ) {
-    throw new OmaError(`oma would not remove ${path}, which "git worktree lock" has locked`);
-  }
   const home = dirname(path);
   if (existsSync(home) && !isAmongWorktrees(site, home)) throw new OmaError(`${path} is not among oma's worktrees`);
   await removeWorktree(commonFolder, path);

@@ -33,7 +33,11 @@ export async function noteStepStart(folder: WorkFolder): Promise<number> {
 }
 
 /** `originOf` is asked last, when it has had time to show whether the step has left a server running. */
-export async function noteStepEnd(folder: WorkFolder, start: number, originOf: () => ByProduct["origin"]): Promise<void> {
+export async function noteStepEnd(
+  folder: WorkFolder,
+  start: number,
+  originOf: () => ByProduct["origin"],
+): Promise<void> {
   const after = await withIndexCopy(folder, readChanges);
   const { periods } = readNotes(folder);
   await settle(folder, after, originOf(), { periods: [...periods, [start, await nextFileSystemTime(folder.path)]] });
@@ -53,7 +57,7 @@ async function settle(
   const notes = readNotes(folder);
   const work = new Set(notes.workBefore);
   const byProducts = new Map(notes.byProducts.map((earlier) => [earlier.path, earlier]));
-  for (const { path } of after.changed.filter((change) => !work.has(change.path))) {
+  for (const { path } of after.changed.filter((change) => !work.has(change.path) && change.kind !== "conflict")) {
     const first = byProducts.get(path) ?? { path, origin, entry: after.entries.get(path) };
     byProducts.set(path, { ...first, stamp: stampOf(folder.path, path) });
   }
