@@ -7,7 +7,10 @@ const MINUTE = 60_000;
 
 test.each([
   ["npm test", ["npm test"]],
-  ["cd api && CI=1 npm test 2>&1 | tail -5; make\n# why\nmake", ["cd api", "CI=1 npm test", "tail -5", "make"]],
+  [
+    "cd api && CI=1 npm test 2>&1 | tail -5; make\n# why\nmake",
+    ["cd api", "CI=1 npm test", "npm test", "tail -5", "make"],
+  ],
   [`grep -q 'a; b' f || echo "x > y && z" >log`, ["grep -q 'a; b' f", 'echo "x > y && z"']],
   ["test $(ls | wc -l) = 3", ["test $(ls | wc -l) = 3"]],
 ])("the check %j allows %j", (command, expected) => {

@@ -5,6 +5,8 @@ import { describeCommand } from "../../process/program";
 const SIMPLE_COMMAND = /(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|\$\([^()]*\)|[<>]&|&>|[^;&|\n])+/gs;
 /** From the first redirection on, unless a quote follows, which may enclose it. */
 const REDIRECTIONS = /\s(?:\d?[<>]|&>)[^'"]*$/;
+/** Some CLIs match a command without the variables that it sets, and some with them. */
+const ASSIGNMENTS = /^(?:\w+=[^\s'"]*\s+)+/;
 /** Users write the CLIs' own wildcards out of habit. */
 const ANY_ARGUMENTS = /[ :]\*$/;
 
@@ -13,5 +15,6 @@ export function allowedCommands({ checks = [], allow = [] }: TaskSpec): string[]
   const lines = [...checks.map(({ command }) => describeCommand(command)), ...allow];
   const parts = lines.flatMap((line) => line.match(SIMPLE_COMMAND) ?? []);
   const commands = parts.map((part) => part.replace(REDIRECTIONS, "").trim().replace(ANY_ARGUMENTS, ""));
-  return [...new Set(commands)].filter((command) => command !== "" && !command.startsWith("#"));
+  const spellings = commands.flatMap((command) => [command, command.replace(ASSIGNMENTS, "")]);
+  return [...new Set(spellings)].filter((command) => command !== "" && !command.startsWith("#"));
 }

@@ -85,8 +85,6 @@ export class Courier {
     const { session, spec } = this.attempt;
     this.#underWay.delete(id);
     session.ledger.record({ type: "delivery", skippable: true, task: spec.id, id, failure });
-    // At once, because the briefing of the next launch asks what is still queued.
-    void session.ledger.flush();
   }
 
   #isNew(key: string): boolean {

@@ -45,7 +45,13 @@ function launch(request: AgentRequest): AgentLaunch {
 /** A policy, because --allowed-tools would replace the list in the user's settings. */
 function allowPolicy({ permissions, allowed = [], folder }: AgentRequest): Record<string, string> {
   if (permissions !== "workspace" || allowed.length === 0) return {};
-  const rule = { toolName: "run_shell_command", commandPrefix: allowed, decision: "allow", priority: 0 };
+  const rule = {
+    toolName: "run_shell_command",
+    commandPrefix: allowed,
+    decision: "allow",
+    priority: 0,
+    allowRedirection: true,
+  };
   // These JSON values are TOML values too.
   const lines = Object.entries(rule).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
   return { [join(folder, "allow.toml")]: ["[[rule]]", ...lines].join("\n") };

@@ -1,4 +1,5 @@
 import { dirname, join } from "node:path";
+import { parse } from "shell-quote";
 import type { Permissions } from "../../config/permissions";
 import { checkedConversation, option, UUID, withoutProvider } from "../arguments";
 import { hookSettings } from "../hook/command";
@@ -65,7 +66,7 @@ function systemSettings({ permissions, allowed = [], env, folder }: AgentRequest
   // With trust switched on and no folder trusted, the project's hooks, MCP servers and tool commands are left out.
   const tier = isReadOnly
     ? { security: { folderTrust: { enabled: true } } }
-    : { permissions: { allow: allowed.map((command) => `Bash(${command} *)`) } };
+    : { permissions: { allow: allowed.map(allowRule) } };
   const path = join(folder, "settings.json");
   return {
     files: { [path]: JSON.stringify(mergeSettings(readSettings(original), { hooks: hookSettings(), ...tier })) },
@@ -77,4 +78,15 @@ function systemSettings({ permissions, allowed = [], env, folder }: AgentRequest
       ...(isReadOnly && { QWEN_CODE_TRUSTED_FOLDERS_PATH: join(folder, "no-trusted-folders.json") }),
     },
   };
+}
+
+/** Qwen Code matches a rule against a command as shell-quote reads it: without quotes, and with "glob" for a pattern. */
+function allowRule(command: string): string {
+  // The library throws on a substitution that it cannot read, and Qwen Code then matches the text as it is.
+  try {
+    const words = parse(command).flatMap((word) => (typeof word === "string" ? word : "op" in word ? word.op : []));
+    return `run_shell_command(${words.join(" ")} *)`;
+  } catch {
+    return `run_shell_command(${command} *)`;
+  }
 }
