@@ -40,8 +40,8 @@ export interface BackgroundJob {
 export type AgentEvent = SpendEvent | ProgressEvent;
 
 export type SpendEvent =
-  /** The model that serves the run from now on. */
-  | { type: "model"; name: string }
+  /** The model that serves the run from now on. With `mayBeBilled`, its replies may come with their cost. */
+  | { type: "model"; name: string; mayBeBilled?: boolean }
   /** One reply of a model. It may be reported again, from any file, with higher counts. */
   | { type: "reply"; id: string; charge: Charge }
   /** The CLI's own sum, which can hold requests that it reports in no other way. */

@@ -112,3 +112,18 @@ test.each([
   expect(result.stderr).toContain(`prices:\n    ${name}: {input:`);
   expect(model.requests).toEqual([]);
 });
+
+test("opencode's model is priced from oma's config when opencode has no price for it", async () => {
+  const project = new Project();
+  const model = await project.connect("opencode", { calls: [CLIS.opencode.shell("true")] });
+  const settings = "../home/.config/opencode/opencode.json";
+  project.write(settings, project.read(settings).replace(/"cost":{.*?}/, ""));
+  const run = () => project.runAgent("opencode", "--permissions", "full", "--max-cost", "1");
+
+  expectExit(await run(), 125);
+  expect(model.requests).toEqual([]);
+
+  project.config({ prices: { "mock-model": { input: 3, output: 15, cache_read: 0.3 } } });
+  expectExit(await run(), 0);
+  expect((await project.task()).usage).toMatchObject(billOf(model.served));
+});

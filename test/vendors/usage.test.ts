@@ -158,10 +158,16 @@ describe("prices", () => {
     expect((await usageOf("gemini", [{ type: "total", covers: "run", charges: [charge] }])).costUsd).toBe(0.5);
   });
 
+  test("a model that is named only after its charges is not taken for an unknown one", async () => {
+    const total = { type: "total", covers: "conversation", charges: [{ counts }] };
+    const meter = await metered("codex", [total, ...replyBy(undefined), ...replyBy("gpt-5.5")]);
+    expect([meter.unpricedModels, meter.usage.costUsd]).toEqual([[], 0.5]);
+  });
+
   test("an unknown model is reported, except for Claude Code, whose own figure follows", async () => {
-    expect((await metered("codex", replyBy("gpt-99"))).unpriced).toEqual(new Set(["gpt-99"]));
+    expect((await metered("codex", replyBy("gpt-99"))).unpricedModels).toEqual(["gpt-99"]);
     const claude = await metered("claude", replyBy("claude-sonnet-99"));
-    expect(claude.unpriced.size).toBe(0);
+    expect(claude.unpricedModels).toEqual([]);
     expect(claude.usage.estimatedUsd).toBeGreaterThan(0);
   });
 });

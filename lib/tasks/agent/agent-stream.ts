@@ -35,10 +35,11 @@ export class AgentStream {
 
   constructor(source: StreamSource) {
     const { log, vendor } = source;
+    // A tap names the model of the replies on stdout, so it comes first.
     const readers = [
+      [tapFileOf(log), vendor.tap?.createReader()],
       [log, vendor.createReader?.()],
       [stderrLogOf(log), vendor.readStderr],
-      [tapFileOf(log), vendor.tap?.createReader()],
     ] as const;
     this.#source = source;
     for (const [path, read] of readers) if (read) this.#files.set(path, followLines(path, read));

@@ -11,10 +11,9 @@ import { type AgentRun, runAgent } from "./agent-run";
 import { type Judgement, judgeAgent } from "./agent-verdict";
 import { describeHandover, keepAnswer } from "./answers";
 import { refuseUnpricedModels } from "./pricing";
-import { Rota } from "./rota";
+import { type Choice, Rota } from "./rota";
 import { recordRefusal } from "./usage-limits";
-
-const WAIT_STEP_MS = 5000;
+import { refund, wait } from "./waiting";
 
 /** Does a task's work with an agent CLI. When one vendor cannot serve, it takes another, or waits. */
 export class AgentWorker implements Worker {
@@ -48,19 +47,23 @@ export class AgentWorker implements Worker {
   async work(attempt: Attempt, lastFailure?: Failure): Promise<Verdict> {
     const { session, spec, scope } = attempt;
     await refuseUnpricedModels(session, [spec]);
+    const choose = (): Choice => this.#rota.choose(scope.deadline - this.#reserveMs);
+    const denied = new Set<string>();
     for (let repeats = 0; ; ) {
-      const choice = this.#rota.choose(scope.deadline - this.#reserveMs);
+      const choice = choose();
       if (choice.kind === "stop") {
         if (choice.stop.reason === "usage-limit") refund(attempt);
         return stopped(choice.stop);
       }
       if (choice.kind === "wait") {
-        const stop = await wait(attempt, choice);
+        const stop = await wait(attempt, choice, () => choose().kind === "stop");
         if (stop) return stopped(stop, `(while waiting; ${choice.reason})`);
         continue;
       }
       const continued = this.#conversations.get(choice.vendor.name);
       const run = await this.#run(attempt, choice.vendor, lastFailure);
+      // A conversation that goes on after a wait has still been denied what it was denied before.
+      for (const tool of continued ? denied : []) run.progress.deniedTools.add(tool);
       const judgement = judgeAgent(run);
       if (run.result.survivors.length > 0 || judgement.verdict.outcome === "completed") return judgement.verdict;
       const { failure, verdict } = judgement;
@@ -68,7 +71,8 @@ export class AgentWorker implements Worker {
         return this.#startsOver(run, judgement, continued) ? { ...verdict, next: "start-over" } : verdict;
       }
 
-      const { windows, steps } = run.progress;
+      const { windows, steps, deniedTools } = run.progress;
+      for (const tool of deniedTools) denied.add(tool);
       repeats = steps.length > 0 ? 0 : repeats + 1;
       if (failure) recordRefusal(session, run.vendor.name, { failure, windows, repeats });
       if (run.conversation) this.#conversations.set(run.vendor.name, run.conversation);
@@ -107,18 +111,4 @@ export class AgentWorker implements Worker {
     if (run.progress.steps.length > 0) this.#halfDone = run;
     else if (continued) this.#halfDone ??= run;
   }
-}
-
-function refund({ session, spec, number }: Attempt): void {
-  session.ledger.record({ type: "refund", task: spec.id, attempt: number });
-}
-
-/** Goes by the session's clock, since a timer would stand still while the machine sleeps. Returns the stop, if any. */
-async function wait(attempt: Attempt, { until, reason }: { until: number; reason: string }): Promise<Stop | undefined> {
-  const { session, spec, scope } = attempt;
-  refund(attempt);
-  session.ledger.record({ type: "wait", skippable: true, task: spec.id, until, reason });
-  while (!scope.check() && session.clock.now() < until)
-    await scope.sleep(Math.min(until - session.clock.now(), WAIT_STEP_MS));
-  return scope.check();
 }

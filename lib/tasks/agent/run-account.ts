@@ -6,7 +6,7 @@ import { namedModel } from "../../vendors/models";
 import { PriceList } from "../../vendors/prices";
 import type { Vendor } from "../../vendors/vendor";
 import { settingsFor } from "../input/agent-settings";
-import { Meter } from "./meter";
+import { Meter, needsLibrary } from "./meter";
 
 export interface AccountOpening {
   session: Session;
@@ -34,7 +34,7 @@ export class RunAccount {
   }
 
   get unpricedModels(): string[] {
-    return [...this.#meter.unpriced];
+    return this.#meter.unpricedModels;
   }
 
   /** With the conversation's earlier runs. */
@@ -44,7 +44,7 @@ export class RunAccount {
 
   async charge(events: SpendEvent[]): Promise<void> {
     if (events.length === 0) return;
-    if (events.some((event) => this.#meter.needsLibrary(event))) await this.#prices.loadLibrary();
+    if (events.some(needsLibrary)) await this.#prices.loadLibrary();
     for (const event of events) this.#meter.hear(event);
 
     const { session, spec, vendor } = this.#opening;

@@ -19,7 +19,10 @@ const write = (record) => appendFileSync(${JSON.stringify(path)}, JSON.stringify
 const models = new Map();
 export const OmaTap = async () => ({
   event: async ({ event: { type, properties: { info, part, status } = {} } }) => {
-    if (type === "message.updated" && info?.modelID) models.set(info.id, info.providerID + "/" + info.modelID);
+    if (type === "message.updated" && info?.modelID && !models.has(info.id)) {
+      models.set(info.id, info.providerID + "/" + info.modelID);
+      write({ type: "model", name: models.get(info.id) });
+    }
     if (type === "session.status" && status?.type === "retry") write({ ...status, delay: status.next - Date.now() });
     if (type !== "message.part.updated") return;
     if (part?.type === "step-finish") write({ ...part, model: models.get(part.messageID) });
@@ -41,6 +44,7 @@ function install(path: string, env: Variables): Variables {
 
 function createReader(): StreamReader {
   return jsonLines((record): AgentEvent[] => {
+    if (record.type === "model") return [{ type: "model", name: asText(record.name), mayBeBilled: true }];
     if (record.type === "step-finish") return stepEvents(record);
     if (record.type === "tool") return callEvent(record.id, record.status === "running");
     return record.type === "retry" ? retryEvents(record) : [];

@@ -1,0 +1,24 @@
+import type { Stop } from "../../journal/stops";
+import type { Attempt } from "../run/attempt";
+
+/** The wait goes by the session's clock, in steps, since one long timer would stand still while the machine sleeps. */
+const STEP_MS = 2000;
+
+/** Waits for a usage limit to reset, or until a cap or an earlier deadline makes that futile. Returns the stop, if any. */
+export async function wait(
+  attempt: Attempt,
+  { until, reason }: { until: number; reason: string },
+  isFutile: () => boolean,
+): Promise<Stop | undefined> {
+  const { session, spec, scope } = attempt;
+  const left = (): number => until - session.clock.now();
+  refund(attempt);
+  session.ledger.record({ type: "wait", skippable: true, task: spec.id, until, reason });
+  while (!scope.check() && left() > 0 && !isFutile()) await scope.sleep(Math.min(left(), STEP_MS));
+  return scope.check();
+}
+
+/** An attempt that a usage limit has ended, or held up, does not count. It does again if its agent starts anew. */
+export function refund({ session, spec, number }: Attempt): void {
+  session.ledger.record({ type: "refund", task: spec.id, attempt: number });
+}
