@@ -120,7 +120,7 @@ export interface Interpreter {
   reportsWindows?: boolean;
   /** The CLI may work on in silence after an `end`, so only its exit shows that the `end` was the last. */
   endsByExiting?: boolean;
-  /** What oma cannot count of a run that is stopped. */
+  /** What oma cannot count of a run that ends before the CLI has summed it up. */
   uncountedOnStop?: string;
   /** The model that oma will have to price. Nothing if that cannot be told yet, or if the CLI prices the model. */
   foreseeModel?(question: ModelQuestion): string | undefined;

@@ -31,7 +31,7 @@ test("--json prints the status and nothing else", async () => {
 
   expect(json).toMatchObject({
     exitCode: 0,
-    deadlineSource: "--timeout-seconds",
+    deadlineSource: "--timeout",
     stopReason: null,
     running: false,
     survivors: [],
@@ -64,7 +64,7 @@ test("a retry gets the failed check's output, and each attempt keeps its logs", 
 test("a check that keeps failing uses up the retries, and exits 1", async () => {
   const box = new Project();
 
-  const { code } = await box.spawnAgent("true", "--verify", "exit 9", "--retries=2", "--backoff-seconds=0.01");
+  const { code } = await box.spawnAgent("echo >>tries", "--verify", "exit 9", "--retries=2", "--backoff-seconds=0.01");
 
   expect(code).toBe(1);
   expect(await box.task()).toMatchObject({ state: "failed", attempts: 3, reason: "the check `exit 9` exited with 9" });

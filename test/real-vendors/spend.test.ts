@@ -53,7 +53,9 @@ test.each(VENDORS)("%s is counted across a KILL, a deadline and resumes, and lea
   await project.untilLeaking(1);
   await expect.poll(async () => (await project.task()).usage).toMatchObject(billOf(countable(model.served)));
   process.kill(project.journal(SESSION).find(({ type }) => type === "leader").process.pid, "SIGKILL");
-  expectExit(await killed.done, 137);
+  const died = await killed.done;
+  expectExit(died, 137);
+  expect(died.stderr.includes("not counted:")).toBe(vendor !== "codex" && vendor !== "qwen");
   expect((await project.task()).usage).toMatchObject(billOf(countable(model.served)));
 
   const resumed = project.start(["agent", "resume", SESSION]);

@@ -91,7 +91,11 @@ function filesOfRun(attempt: Attempt): [log: string, prompt: string] {
 }
 
 /** What the run's usage is known to leave out. */
-function findGaps({ attempt, vendor }: RunRequest, stream: AgentStream, { unpricedModels }: RunAccount): string[] {
+function findGaps(
+  { attempt, vendor }: RunRequest,
+  stream: AgentStream,
+  { unpricedModels, isSummedUp }: RunAccount,
+): string[] {
   if (!vendor.createReader) {
     return attempt.session.quotas.capsUsage ? [`all that ${vendor.name} used, since it reports no usage`] : [];
   }
@@ -101,6 +105,6 @@ function findGaps({ attempt, vendor }: RunRequest, stream: AgentStream, { unpric
     unpricedModels.length > 0 &&
       `the cost of ${unpricedModels.join(", ")}, which needs an entry under "prices" in the config`,
     wasCutShort && stream.lacksTranscript && `what only ${vendor.name}'s own records show, since they were not found`,
-    wasCutShort && vendor.uncountedOnStop,
+    wasCutShort && !isSummedUp && vendor.uncountedOnStop,
   ].filter((gap) => typeof gap === "string");
 }

@@ -69,6 +69,11 @@ export class Meter {
     return totals.reduce(atLeast, this.#ofReplies);
   }
 
+  /** The CLI has summed up the run, to its last reply. */
+  get isSummedUp(): boolean {
+    return tokensIn(this.#totals.run?.charges ?? []) >= Math.max(1, allTokens(this.#ofReplies));
+  }
+
   /** The models that have been used, or are about to be, and have no price. */
   get unpricedModels(): string[] {
     const inTotals = Object.values(this.#totals).flatMap(({ charges }) =>

@@ -37,6 +37,10 @@ export class RunAccount {
     return this.#meter.unpricedModels;
   }
 
+  get isSummedUp(): boolean {
+    return this.#meter.isSummedUp;
+  }
+
   /** With the conversation's earlier runs. */
   get chargedToConversation(): Usage {
     return addUsage(this.#opening.earlier, this.#recorded);

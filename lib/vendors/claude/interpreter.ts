@@ -12,6 +12,7 @@ export const claudeInterpreter: Interpreter = {
   transcripts: claudeTranscripts,
   reportsWindows: true,
   foreseeModel: foreseeClaudeModel,
+  uncountedOnStop: "any side requests of Claude Code's, which it reports only with its own figure for the run",
   standInPrices: "anthropic",
 };
 
