@@ -7,6 +7,7 @@ import { randomId } from "../journal/names";
 import { Recorder } from "../journal/recorder";
 import type { SessionState, TaskRecord } from "../journal/state";
 import { exitCodeOf } from "../journal/stops";
+import { describeCopy } from "../journal/store/deed";
 import { findSessionFolder } from "../journal/store/locations";
 import type { OpenRequest } from "../session/open";
 import type { Session } from "../session/session";
@@ -44,6 +45,7 @@ export async function land(
 ): Promise<LandResult & { session: Session }> {
   const { site, id } = opening;
   const { folder, state, closure } = latestContinuation(viewSession(findSessionFolder(site, id)));
+  if (state.copiedFrom !== undefined) throw new OmaError(describeCopy(folder, state.copiedFrom));
   if (basename(folder) !== id) observer.notice(`session ${id} has been continued as ${basename(folder)}`);
   await checkRequest(site, state, request);
   if (!closure && !request.dryRun) {

@@ -53,12 +53,16 @@ test("the agent counts against the session's caps", async () => {
   const { code } = await box.parallel(tasks, "--land", "--on-conflict=agent");
 
   expect([code, box.read("shared")]).toEqual([1, "a\n"]);
-  expect((await box.task("b")).landing).toMatchObject({ status: "conflict", reason: /spawn_count/ });
+  expect((await box.task("b")).landing).toMatchObject({
+    status: "conflict",
+    reason: expect.stringContaining("spawn_count"),
+  });
 });
 
-test("a conflict between needs is resolved before the task starts", async () => {
-  const box = new Repository();
-  box.env.RESOLVE = "echo ab >shared";
+test("a conflict between needs is resolved before the task starts, even by an agent that may not run git", async () => {
+  const box = new Repository({}, { default_cli: "claude" });
+  const denials = [{ tool_name: "Bash", tool_use_id: "1", tool_input: { command: "git add shared" } }];
+  box.withClaude({ script: "echo ab >shared", result: { permission_denials: denials } });
 
   await box.work([...RIVALS, { id: "both", run: "cp shared seen", needs: ["a", "b"], on_conflict: "agent" }]);
 

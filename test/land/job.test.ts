@@ -77,6 +77,12 @@ test("what could not land is refused before anything runs", async () => {
   const missing = await box.parallel({ land: { into: "nowhere" }, tasks });
   const inPlace = await box.parallel(tasks, "--land", "--isolation=none");
 
+  box.program(
+    "git",
+    'case "$*" in *version) echo git version 2.34.1;; *) PATH=/usr/local/bin:/usr/bin git "$@";; esac',
+  );
+  expect((await box.parallel(tasks, "--land")).stderr).toContain("needs git 2.38 or later");
+
   expect([missing.code, inPlace.code, box.has("started")]).toEqual([125, 125, false]);
   expect(missing.stderr + inPlace.stderr).toMatch(/no branch "nowhere"[\s\S]*nothing to land/);
 });

@@ -143,6 +143,8 @@ test("bad requests are refused, and nothing moves", async () => {
 
   expect(await refusal("apl")).toMatch(/^125 .*no task "apl".*"api"/);
   expect(await refusal("--into", "main~0")).toMatch(/^125 .*no branch "main~0"/);
+  await box.sh("cp -a . ../copy");
+  expect((await box.oma(["agent", "land", "s"], { cwd: "../copy" })).stderr).toContain("came with a copy");
   box.git("switch", "--quiet", "--detach");
   expect(await refusal()).toMatch(/^125 .*no branch is checked out.*--into/);
   expect(box.tip()).toBe(box.first);

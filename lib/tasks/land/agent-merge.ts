@@ -17,7 +17,7 @@ export function mergeWithAgent(into: Omit<ScratchRequest, "tasks">, task: TaskRe
   const { scope } = session;
   return inScratchCheckout({ ...into, tasks: [task] }, async (folder) => {
     const { path: cwd, plain, supervised } = folder;
-    const words = [...MERGE, "--message", work.subject, work.resolution ?? work.tip];
+    const words = [...MERGE, "--message", work.subject, work.tip];
     const exit = await supervised.with((await withIdentity(plain)).variables).exit(words);
     if (exit.exitCode !== 0) {
       if ((await readConflicts(plain)).size === 0) return { reason: failureOf(words, exit).message };

@@ -41,14 +41,15 @@ export class ConflictedMerge implements Workplace {
     return run();
   }
 
+  /** An agent that may not run git often tries to. As with checks, the result has the last word on denied calls. */
   async conclude(verdict: Verdict): Promise<Verdict> {
-    if (verdict.outcome !== "completed") return verdict;
+    if (verdict.outcome !== "completed" && verdict.cause !== "denied") return verdict;
     try {
       const unmerged = [...(await readConflicts(this.#git)).keys()];
       const fault = await this.#findFault(unmerged);
       if (fault) return blocked(fault);
       await this.#commit(unmerged);
-      return verdict;
+      return COMPLETED;
     } catch (error) {
       return judgeGitFailure(error);
     }

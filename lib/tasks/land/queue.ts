@@ -44,7 +44,11 @@ export class MergeQueue implements Lander<TaskRecord> {
         this.#lastFailure = failure;
         return "failed";
       }
-      if (!(await target.advance(batch.commit, batch.merged))) return "outdated";
+      if (!(await target.advance(batch.commit, batch.merged))) {
+        // A resolution holds the old target, and would bring back a commit that the user has taken off it.
+        this.#resolutions.clear();
+        return "outdated";
+      }
     }
     for (const [task, result] of batch.results) results.settle(task, result);
     for (const [task, paths] of batch.conflicts) this.#conflicts.set(task, paths);
@@ -74,7 +78,7 @@ export class MergeQueue implements Lander<TaskRecord> {
     if (!wantsAgentOnConflict(order, task)) return results.settle(task, conflict);
 
     const { mergeWithAgent } = await import("./agent-merge");
-    const work = { ...target.workOf(task), resolution: this.#resolutions.get(task) };
+    const work = target.workOf(task);
     order.notice(`[${task.spec.id}] conflicts with ${target.branch}; asking an agent`);
     const ours = await merger.withSquashedHistory(target.tip, work);
     const merge = await mergeWithAgent(

@@ -61,7 +61,7 @@ function writePrompt({ id, prompt }: TaskSpec, branch: string, paths: string[]):
     [...named, ...more].join("\n"),
     "Resolve the conflicts, so that what each side meant to do still holds, and remove every conflict marker. " +
       "Change nothing else. Do not abort the merge; it is committed for you. " +
-      "To keep a file that has no markers just as it is, run `git add` on it.",
+      "To keep a file that has no markers just as it is, write it again or run `git add` on it.",
     ...(prompt === undefined ? [] : [`For background only, the merge is for task ${id}, which reads:\n${prompt}`]),
   ].join("\n\n");
 }
