@@ -2,7 +2,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { buffer } from "node:stream/consumers";
 import { besideEngine, type EngineName, findObstacle } from "./engines/engines";
 import { installVendors } from "./install-vendors";
 
@@ -36,13 +35,10 @@ async function main(words: string[]): Promise<number> {
   return (await Promise.all(lanes.map(runInTurn))).every(Boolean) ? 0 : 1;
 }
 
-/** Prints each command's output whole, so that the lanes do not mix. */
 async function runInTurn(commands: string[][]): Promise<boolean> {
   let passed = true;
-  for (const command of commands) {
-    const child = spawn("sh", ["-c", 'exec "$@" 2>&1', "sh", ...command], { stdio: ["ignore", "pipe", "inherit"] });
-    const [output, [code]] = await Promise.all([buffer(child.stdout), once(child, "exit")]);
-    process.stdout.write(output);
+  for (const [program = "", ...words] of commands) {
+    const [code] = await once(spawn(program, words, { stdio: ["ignore", "inherit", "inherit"] }), "exit");
     passed &&= code === 0;
   }
   return passed;

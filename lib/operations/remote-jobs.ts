@@ -4,11 +4,14 @@ import type { CallSite } from "../config/call-site";
 import { errorMessage } from "../errors";
 import { Journal } from "../journal/journal";
 import { asSurvivor, type RemoteJobRecord } from "../journal/remote";
-import type { TaskSpec } from "../journal/task-spec";
+import type { Check, TaskSpec } from "../journal/task-spec";
+import type { Worktree } from "../journal/worktrees";
 import type { CleanupSurvey, Finding } from "../recover/cleanup";
 import type { Session } from "../session/session";
 import type { SessionView, Survivor } from "../session/view";
+import type { Attempt } from "../tasks/run/attempt";
 import type { EngineOptions } from "../tasks/run/engine";
+import type { Verdict } from "../tasks/run/verdict";
 
 /** A job as cleanup lists it. */
 export interface JobFinding {
@@ -23,6 +26,10 @@ export async function loadRemotePerformers(
 ): Promise<EngineOptions["createRemotePerformer"]> {
   if (specs.every(({ runner }) => runner === undefined)) return undefined;
   return (await import("../runners/home/performer")).remotePerformers(session);
+}
+
+export async function checkOnRunner(attempt: Attempt, check: Check, trial: Worktree): Promise<Verdict> {
+  return (await import("../runners/home/trial")).checkOnRunner(attempt, check, trial);
 }
 
 /** Call it once the session, or the task, has been cancelled. */

@@ -6,7 +6,7 @@ import type { Variables } from "../process/environment";
 import { GIT_OPTIONS, GIT_VARIABLES } from "../tasks/git/environment";
 import type { Git } from "../tasks/git/git";
 import type { Snapshot } from "../tasks/git/snapshot";
-import { ask, type Question } from "./tethered";
+import { ask, type Question } from "./ask";
 
 /** For git to go without any output, as it does while it packs a large history. */
 export const GIT_PATIENCE_MS = 10 * 60_000;
@@ -66,9 +66,13 @@ export class PackInbox {
       await ask({ ...gitCommand(repository, words), input });
     } finally {
       input.destroy();
-      this.#bytes = 0;
-      rmSync(this.path, { force: true });
+      this.clear();
     }
+  }
+
+  clear(): void {
+    this.#bytes = 0;
+    rmSync(this.path, { force: true });
   }
 }
 

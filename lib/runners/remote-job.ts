@@ -12,10 +12,10 @@ import { Link } from "./link/link";
 import { HANDOVER_MS } from "./link/to-host";
 
 const DEFAULT_SILENCE_SECONDS = 30;
-/** On top of the grace, for a client to exit once its job has been told to. */
+/** For a client to exit once its job has nothing more to stop. */
 const EXIT_PATIENCE_MS = 2000;
-/** On top of the grace, for an engine to confirm that a job is gone. */
-const END_PATIENCE_MS = 20_000;
+/** On top of the grace, for an engine to confirm that a job is gone. By default Slurm kills 30 seconds after its TERM. */
+const END_PATIENCE_MS = 40_000;
 
 /** How often an engine is asked. The pause grows by a share of the wait so far, because others use the engine too. */
 interface Pace {
@@ -89,9 +89,9 @@ export class RemoteJob {
   /** Ends the job, whatever state it is in. Returns why it is not confirmed gone, if it is not. */
   async close(): Promise<string | undefined> {
     const [link, { graceMs }] = [this.#link, this.order];
-    // A job that has not started does not read its input, and one whose link broke may never see its end.
-    await link?.close(link.host && !link.isBroken ? graceMs + EXIT_PATIENCE_MS : 0);
-    const leftNothing = this.#engine.endsWithItsOma && (link?.hasSaidBye || !link?.host);
+    // A job that has not started does not read its input, so there is nothing to wait for.
+    await link?.close(link.host ? EXIT_PATIENCE_MS : 0);
+    const leftNothing = this.#engine.endsWithItsOma && (link?.hasSaidBye || !link?.hasSaidHello);
     return this.#mayExist && !leftNothing ? endJob({ ...this.order, graceMs }, this.#site) : undefined;
   }
 

@@ -1,7 +1,6 @@
 // Programs that oma talks to through pipes: the engines' clients, and git. A keeper connects its command only to files.
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
-import { formatDuration } from "../config/time";
 import { EXIT, errorMessage, OmaError } from "../errors";
 import type { Variables } from "../process/environment";
 import { ownChildren } from "../process/own-children";
@@ -10,7 +9,6 @@ import { findProgram } from "../process/program";
 const IS_WINDOWS = process.platform === "win32";
 const STDERR_TAIL_LENGTH = 4096;
 const COMPLAINT_LINES = 3;
-const MAX_ANSWER_BYTES = 2 ** 28;
 const KILL_AFTER_MS = 1000;
 /** A daemon that the program has started, such as ssh's connection sharing, may hold its pipes open for good. */
 const PIPE_PATIENCE_MS = 500;
@@ -105,50 +103,6 @@ export class Tethered {
         });
       });
     });
-  }
-}
-
-export interface Question extends Invocation {
-  input?: string | Buffer | Readable;
-  patienceMs: number;
-  signal?: AbortSignal;
-  /** Takes the output piece by piece, in place of the answer. */
-  onOutput?(piece: Buffer): Promise<void>;
-}
-
-/** Runs a program to its end, and gives its stdout. Throws with its own words if it fails. */
-export async function ask(question: Question): Promise<Buffer> {
-  const { argv, input = "", patienceMs, signal, onOutput } = question;
-  signal?.throwIfAborted();
-  const program = new Tethered(question);
-  let fault: string | undefined;
-  const giveUp = (why: string): void => {
-    fault ??= `${argv[0]} ${why}`;
-    void program.stop();
-  };
-  const onAbort = (): void => giveUp("was stopped");
-  const timer = setTimeout(() => giveUp(`gave no answer in ${formatDuration(patienceMs)}`), patienceMs);
-  signal?.addEventListener("abort", onAbort);
-  if (typeof input === "string" || Buffer.isBuffer(input)) program.stdin.end(input);
-  else input.on("error", (error) => giveUp(`lost its input: ${error.message}`)).pipe(program.stdin);
-
-  const pieces: Buffer[] = [];
-  let bytes = 0;
-  try {
-    for await (const piece of program.stdout as AsyncIterable<Buffer>) {
-      timer.refresh();
-      if (onOutput) await onOutput(piece);
-      else if (bytes > MAX_ANSWER_BYTES) giveUp("gave too long an answer");
-      else pieces.push(piece);
-      bytes += piece.length;
-    }
-    const code = await program.exitCode;
-    if (code !== 0 || fault) throw new OmaError(fault ?? (program.complaint || `${argv[0]} exited with ${code}`));
-    return Buffer.concat(pieces);
-  } finally {
-    clearTimeout(timer);
-    signal?.removeEventListener("abort", onAbort);
-    await program.stop();
   }
 }
 

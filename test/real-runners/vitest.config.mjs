@@ -5,7 +5,8 @@ export default defineConfig({
   test: {
     include: ["test/real-runners/*.test.ts"],
     globalSetup: "test/support/temp-folder.ts",
-    reporters: "verbose",
+    // Two engines run at once, and would draw over each other's summary.
+    reporters: [["verbose", { summary: false }]],
     testTimeout: 150_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 60_000, interval: 200 } },

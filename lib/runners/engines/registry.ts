@@ -1,7 +1,8 @@
 import type { CallSite } from "../../config/call-site";
 import type { RunnerConfig } from "../../config/runners";
 import type { Address } from "../../journal/remote";
-import { ask, type Invocation, isInstalled } from "../tethered";
+import { ask } from "../ask";
+import { type Invocation, isInstalled } from "../tethered";
 import { docker, podman } from "./container";
 import type { Client, Engine } from "./engine";
 import { kubernetes } from "./kubernetes";

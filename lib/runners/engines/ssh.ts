@@ -4,6 +4,7 @@ import { Link } from "../link/link";
 import type { Engine, JobIdentity } from "./engine";
 
 const ENDING_SILENCE_MS = 10_000;
+const ENDING_PATIENCE_MS = 60_000;
 const EXIT_PATIENCE_MS = 1000;
 
 export const ssh: Engine = {
@@ -18,12 +19,14 @@ export const ssh: Engine = {
   async end(client, job) {
     const command = bootstrapCommand({ marker: job.marker, path: job.address.path, silenceMs: ENDING_SILENCE_MS });
     const link = new Link(client.invocation(sshCommand(job, command, ENDING_SILENCE_MS)));
+    const timer = setTimeout(() => link.hangUp("the host did not confirm that the job is gone"), ENDING_PATIENCE_MS);
     try {
       await link.greet(ENDING_SILENCE_MS);
       await link.send({ type: "end" });
       await link.expect("bye");
       return true;
     } finally {
+      clearTimeout(timer);
       await link.close(EXIT_PATIENCE_MS);
     }
   },

@@ -4,6 +4,7 @@ import type { RunnerConfig } from "../../config/runners";
 import { formatDuration } from "../../config/time";
 import type { Address, RemotePhase } from "../../journal/remote";
 import type { Stop } from "../../journal/stops";
+import type { Worktree } from "../../journal/worktrees";
 import { Scope } from "../../session/scope";
 import type { Attempt } from "../../tasks/run/attempt";
 import type { Link } from "../link/link";
@@ -31,7 +32,7 @@ export class Dispatch {
   #handoverEndsAt = Infinity;
   #lastDetail?: string;
 
-  constructor(first: Attempt, runner: RunnerConfig, address: Address) {
+  constructor(first: Attempt, runner: RunnerConfig, address: Address, trial?: Worktree) {
     const { session, scope } = first;
     const { site, clock, trees } = session;
     const detail = `it did not hand over its work within ${formatDuration(trees.graceMs + HANDOVER_MS)}`;
@@ -39,7 +40,7 @@ export class Dispatch {
     this.#job = new RemoteJob({ site, runner, address, graceMs: trees.graceMs, leftMs: scope.deadline - clock.now() });
     this.#handover = new Scope(clock, [{ time: () => this.#handoverEndsAt, stop: { reason: "error", detail } }]);
     this.#handover.onStop(() => this.#link?.hangUp(detail));
-    this.#mirror = new Mirror(first, this.#handover);
+    this.#mirror = new Mirror(first, this.#handover, trial);
   }
 
   get marker(): string {

@@ -30,9 +30,13 @@ export class Mirror {
   #current!: Work;
   #isHalfWritten = false;
 
-  /** `scope` outlasts the task's, for the sake of the last checkpoint. */
-  constructor({ session, spec }: Attempt, scope: Scope) {
-    const { worktree } = session.state.tasks.get(spec.id) ?? {};
+  /** `scope` outlasts the task's, for the last checkpoint's sake. `trial` is sent in the worktree's place, one way. */
+  constructor(
+    { session, spec }: Attempt,
+    scope: Scope,
+    readonly trial?: Worktree,
+  ) {
+    const worktree = trial ?? session.state.tasks.get(spec.id)?.worktree;
     if (!worktree) throw new OmaError("a task on a runner needs a worktree");
     const folder = openWorkFolder(worktree.path, gitsOf(session, scope, worktree.path));
     if (!folder) throw new LostWorktree(worktree);
@@ -55,6 +59,7 @@ export class Mirror {
 
   /** Takes the pack in the inbox, and changes nothing but the worktree's files and the task's branch. */
   async receive({ head, tree }: Work): Promise<void> {
+    if (this.trial) return this.inbox.clear();
     const git = this.folder.plain;
     // `--strict` refuses broken objects, and trees that hold `.git` or `..`.
     await this.inbox.handTo(this.repository, ["unpack-objects", "-q", "--strict"]);

@@ -1,7 +1,8 @@
-import { EXIT, errorMessage } from "../../errors";
+import { EXIT, errorMessage, exitCodeOfError } from "../../errors";
 import { asSurvivor, type RemoteJobRecord } from "../../journal/remote";
 import type { Stop } from "../../journal/stops";
 import type { TaskSpec } from "../../journal/task-spec";
+import type { Worktree } from "../../journal/worktrees";
 import type { Session } from "../../session/session";
 import type { Attempt } from "../../tasks/run/attempt";
 import type { Performer } from "../../tasks/run/performer";
@@ -26,7 +27,7 @@ export function remotePerformers(session: Session): (spec: TaskSpec) => Performe
 }
 
 /** A task's attempts on a runner. One job serves them all, so a retry keeps its setup and does not queue again. */
-class RemotePerformer implements Performer {
+export class RemotePerformer implements Performer {
   answer?: string;
   #dispatch?: Dispatch;
   /** The marker of the latest job. */
@@ -37,6 +38,8 @@ class RemotePerformer implements Performer {
   constructor(
     readonly runner: Runner,
     readonly spec: TaskSpec,
+    /** A checkout that is only to be checked, in place of the task's worktree. */
+    readonly trial?: Worktree,
   ) {}
 
   foreseeRefusal(): Stop | undefined {
@@ -88,7 +91,7 @@ class RemotePerformer implements Performer {
     await attempt.scope.until(located);
     if (attempt.scope.stop) return stopped(attempt.scope.stop, "(before it started)");
     const address = await located;
-    const dispatch = new Dispatch(attempt, this.runner.config, address);
+    const dispatch = new Dispatch(attempt, this.runner.config, address, this.trial);
     this.#dispatch = dispatch;
     this.#latest = dispatch.marker;
     const refusal = await this.runner.inTurn(address, () => dispatch.open());
@@ -111,7 +114,8 @@ class RemotePerformer implements Performer {
     if (wasWorking && error instanceof LinkBroken) {
       return { ...failedBy(`the job on runner ${name} was lost: ${cause}`), exitCode: EXIT.failed, next: "retry" };
     }
-    return { ...failedBy(`runner ${name}: ${cause}`), next: this.#hasWorked && !wasWorking ? "retry" : "give-up" };
+    const next = this.#hasWorked && !wasWorking ? "retry" : "give-up";
+    return { ...failedBy(`runner ${name}: ${cause}`), exitCode: exitCodeOfError(error), next };
   }
 
   async #closeJob(): Promise<void> {

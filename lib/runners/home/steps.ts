@@ -64,7 +64,7 @@ export class RemoteSteps {
         // A vendor's own figure may correct an estimate downwards, but a job cannot take back what others have spent.
         const costUsd = Math.max(record.usage.costUsd, -this.#chargedUsd);
         this.#chargedUsd += costUsd;
-        session.quotas.recordUsage(task, this.#checkVendor(record.vendor), { ...record.usage, costUsd });
+        session.quotas.recordUsage(task, record.vendor, { ...record.usage, costUsd });
         break;
       }
       case "refund":

@@ -78,15 +78,18 @@ export class HostedTask {
     };
     const verdict = await run().catch(failedBy);
     await this.#save();
-    const failure = this.#reporter.saveFailure;
-    const unsaved = `its work could not be brought home from ${this.checkout.folder.path}: ${failure}`;
-    await this.#reporter.sendVerdict(
-      failure === undefined ? this.#withRemark(verdict) : failedBy(unsaved),
-      performer.answer,
-    );
+    await this.#reporter.sendVerdict(this.#judgeHandover(verdict), performer.answer);
   }
 
-  #withRemark(verdict: Verdict): Verdict {
+  /** Work that is not at home has not completed. */
+  #judgeHandover(verdict: Verdict): Verdict {
+    const failure = this.#reporter.saveFailure;
+    if (failure !== undefined) {
+      const unsaved = `its work could not be brought home from ${this.checkout.folder.path}: ${failure}`;
+      return verdict.stop
+        ? { ...verdict, reason: `${verdict.reason}; ${unsaved}`, next: "give-up" }
+        : failedBy(unsaved);
+    }
     const { leftBehind } = this.checkout;
     if (verdict.outcome !== "completed" || leftBehind.length === 0) return verdict;
     const remark = `ignored or secret files did not come back from the runner: ${describePaths(leftBehind)}`;

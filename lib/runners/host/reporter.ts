@@ -7,7 +7,7 @@ import { LOGS } from "../../journal/store/locations";
 import { onHeartbeat } from "../../session/heartbeat";
 import type { Admission, Session } from "../../session/session";
 import type { Verdict } from "../../tasks/run/verdict";
-import { record as homeRecord } from "../link/to-home";
+import { record as homeRecord, type RemoteRecord } from "../link/to-home";
 import { sendPack, type Work } from "../packs";
 import type { HostCheckout } from "./checkout";
 import type { Home } from "./home";
@@ -28,7 +28,8 @@ export class Reporter {
   readonly #admitted = new Set<string>();
   #queue: Promise<unknown> = Promise.resolve();
   #saved: Work;
-  #isWorking = false;
+  /** The agent or command, while it runs. */
+  #workingStep?: string;
   #nextCheckpointAt = 0;
 
   constructor(
@@ -54,7 +55,7 @@ export class Reporter {
       (await this.home.askAdmission({ type: "admit", tree, step, vendor, log: this.#logs.nameOf(log) }));
     if (refusal) return refusal;
     this.#admitted.add(tree);
-    this.#isWorking = step === "agent" || step === "command";
+    if (step === "agent" || step === "command") this.#workingStep = tree;
     this.#nextCheckpointAt = performance.now() + CHECKPOINT_EVERY_MS;
     return undefined;
   }
@@ -87,7 +88,7 @@ export class Reporter {
 
   #beat(): void {
     this.#logs.nudge();
-    if (!this.#isWorking || performance.now() < this.#nextCheckpointAt) return;
+    if (!this.#workingStep || performance.now() < this.#nextCheckpointAt) return;
     this.#nextCheckpointAt = Infinity;
     void this.checkpoint();
   }
@@ -97,29 +98,27 @@ export class Reporter {
     if ("task" in event && event.task !== this.task && event.type !== "usage") return;
     const { success, output: record } = v.safeParse(homeRecord, event);
     if (!success) return;
-    if (record.type === "end") {
-      const isWork =
-        this.#isWorking && ["agent", "command"].includes(this.session.state.trees.get(record.tree)?.start.step ?? "");
-      if (isWork) this.#isWorking = false;
-      void this.#inOrder(async () => {
-        // A resume does not redo work that ended well, so home must have the files before it hears of that.
-        if (isWork) await this.#checkpoint();
-        await this.#logs.flush();
-        const isUnsaved = isWork && this.saveFailure !== undefined;
-        await this.home.send({
-          type: "record",
-          record: isUnsaved ? { ...record, stop: record.stop ?? "error" } : record,
-        });
-      });
-    } else if (record.type === "worked") {
-      void this.#inOrder(async () => {
-        await this.#logs.flush();
-        const answer = this.#logs.nameOf(record.answer);
-        if (this.saveFailure === undefined) await this.home.send({ type: "record", record: { ...record, answer } });
-      });
-    } else {
-      void this.home.send({ type: "record", record });
-    }
+    if (record.type === "end") this.#forwardEnd(record);
+    else if (record.type === "worked") void this.#inOrder(() => this.#sendWorked(record.answer));
+    else void this.home.send({ type: "record", record });
+  }
+
+  /** A resume does not redo work that ended well, so home must have the files before it hears of that. */
+  #forwardEnd(end: RemoteRecord & { type: "end" }): void {
+    const isWork = end.tree === this.#workingStep;
+    if (isWork) this.#workingStep = undefined;
+    void this.#inOrder(async () => {
+      if (isWork) await this.#checkpoint();
+      await this.#logs.flush();
+      const stop = end.stop ?? (isWork && this.saveFailure !== undefined ? "error" : undefined);
+      await this.home.send({ type: "record", record: { ...end, stop } });
+    });
+  }
+
+  async #sendWorked(answer: string | undefined): Promise<void> {
+    if (this.saveFailure !== undefined) return;
+    await this.#logs.flush();
+    await this.home.send({ type: "record", record: { type: "worked", answer: this.#logs.nameOf(answer) } });
   }
 
   async #checkpoint(): Promise<void> {

@@ -74,7 +74,10 @@ function loader(load: NodeJS.Require, lines: import("node:readline").Interface, 
       const needed = `this oma has no binaries for ${process.platform}-${process.arch}, so install oma ${version} there`;
       throw new Error(`${needed}; it has ${found || "none"}`);
     }
-    const oma = spawn("oma", words, { stdio: "inherit" }).on("exit", (code) => process.exit(code ?? 1));
+    // Not inherited, because this process has begun to read its input, and would take some of it.
+    const oma = spawn("oma", words, { stdio: ["pipe", "inherit", "inherit"] });
+    process.stdin.pipe(oma.stdin).on("error", () => {});
+    oma.on("exit", (code) => process.exit(code ?? 1));
     process.on("SIGTERM", () => oma.kill());
   };
 

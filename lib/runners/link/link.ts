@@ -14,6 +14,8 @@ const COMPLAINT_PATIENCE_MS = 1000;
 export class Link {
   /** Set once the job has started. */
   host?: ToHomeOf<"host">;
+  /** An oma has started in the job. */
+  hasSaidHello = false;
   /** The oma in the job has said that it leaves nothing behind. */
   hasSaidBye = false;
   readonly client: Tethered;
@@ -33,6 +35,7 @@ export class Link {
     await this.send(chooseOma(this.host));
     this.#channel.breakAfterSilence(silenceMs);
     await this.expect("hello");
+    this.hasSaidHello = true;
     this.#channel.startPinging();
   }
 
