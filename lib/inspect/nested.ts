@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { errorCode, errorMessage } from "../errors";
 import type { SessionState, TaskRecord } from "../journal/state";
 import { notedChildren } from "../journal/store/child-notes";
+import { mainTasks, subtasksOf } from "../journal/subtasks";
 import { type SessionView, viewSession } from "../session/view";
 
 export interface Nested<Task> {
@@ -21,7 +22,8 @@ type Describe<Task> = (view: SessionView, task: TaskRecord) => Task;
 export function nestedWork<Task>(view: SessionView, taskIds: string[], describe: Describe<Task>): Nested<Task>[] {
   const { state, folder } = view;
   const joined: Nested<Task>[] = [];
-  const covered = new Set(taskIds);
+  const asked = taskIds.flatMap((id) => state.tasks.get(id) ?? []);
+  const covered = new Set([...taskIds, ...asked.flatMap((task) => subtasksOf(state, task).map(({ spec }) => spec.id))]);
   const byEnclosing = groupByEnclosingTask(state);
   // The loop also visits what it adds, which reaches commands that are nested in nested ones.
   for (const within of covered) {
@@ -34,9 +36,10 @@ export function nestedWork<Task>(view: SessionView, taskIds: string[], describe:
   return [...joined, ...children.filter(({ within }) => within === null || covered.has(within))];
 }
 
-function groupByEnclosingTask({ tasks, owners, trees }: SessionState): Map<string, TaskRecord[]> {
+function groupByEnclosingTask(state: SessionState): Map<string, TaskRecord[]> {
+  const { owners, trees } = state;
   const groups = new Map<string, TaskRecord[]>();
-  for (const task of tasks.values()) {
+  for (const task of mainTasks(state)) {
     const enclosing = trees.get(owners.get(task.owner ?? "")?.join.within ?? "")?.start.task;
     if (enclosing === undefined) continue;
     const group = groups.get(enclosing) ?? [];
@@ -65,7 +68,7 @@ function readChild<Task>(
   try {
     const view = viewSession(folder);
     const [opener] = view.state.owners.values();
-    const tasks = [...view.state.tasks.values()].map((task) => describe(view, task));
+    const tasks = mainTasks(view.state).map((task) => describe(view, task));
     return [{ ...placed([opener?.join.within, ...around]), tasks, error: null }];
   } catch (error) {
     const wasPruned = errorCode(error) === "ENOENT";

@@ -78,7 +78,8 @@ async function exportWork(site: CallSite, source: Source, target: ExportFolder, 
   const logs = join(source.folder, LOGS);
   for (const name of existsSync(logs) ? readdirSync(logs) : []) target.copy(join(prefix, LOGS, name), join(logs, name));
   const errors: string[] = [];
-  for (const task of source.tasks) {
+  const tasks = new Map(source.tasks.flatMap((one) => [one, ...one.subtasks]).map((task) => [task.id, task]));
+  for (const task of tasks.values()) {
     const { id, answer } = task;
     if (answer) target.copy(join(prefix, ANSWERS, id + (extname(answer) === ".json" ? ".json" : ".md")), answer);
     const patch = await patchOf(site, source, task).catch((error) => {

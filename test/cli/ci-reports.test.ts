@@ -98,6 +98,27 @@ test("no text breaks out of either report, and Markdown stays within GitHub's li
   expect(large).toContain("Not shown in full");
 });
 
+test("work that completed and could not land is a failure", async () => {
+  const box = repository();
+  const tasks = [{ id: "a", run: "echo work >file", isolation: "worktree" }];
+  await box.parallel({ tasks, land: { verify: "test ! -e file" } });
+
+  const { stdout } = await box.agent("report", "s", "--markdown", "--junit", "junit.xml");
+
+  expect(stdout).toContain("**not landed**");
+  expect(parseXml(box.read("junit.xml"))[3]).toMatchObject({ tag: "failure", type: "not landed" });
+});
+
+test("a candidate that lost its race is no failure", async () => {
+  const box = repository();
+  const task = 'mkdir "$P/../first" && echo work >file';
+  await box.parallel([{ id: "race", agent: "dev", task, candidates: 2, isolation: "worktree", verify: "true" }]);
+
+  const [totals] = parseXml((await box.agent("report", "s", "--junit", "-")).stdout);
+
+  expect(totals).toMatchObject({ tests: "1", failures: "0", errors: "0" });
+});
+
 test("an export holds the reports, logs, answers and patches, and overwrites only itself", async () => {
   const box = await eventfulSession();
   symlinkSync(box.write("../secret", "secret"), box.path(`${STORE}/s/logs/planted.log`));

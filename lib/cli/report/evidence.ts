@@ -1,11 +1,12 @@
 // What the Markdown and the JUnit report quote about a task. All of it is users' and agents' text.
-import type { SessionReport } from "../../inspect/report";
+import type { SessionReport, TaskReport } from "../../inspect/report";
 import type { TaskStatus } from "../../inspect/status";
 import { readHead } from "../../session/logs";
 import { plainText } from "../plain-text";
 import { worthShowing } from "../summary/nested";
 import { readTails } from "./tails";
 
+export const NOT_LANDED = "not landed";
 const ANSWER_BYTES = 4000;
 
 export interface TaskEntry {
@@ -18,8 +19,13 @@ export interface TaskEntry {
 
 /** The session's own tasks, and then those of nested commands. */
 export function entriesOf(report: SessionReport): TaskEntry[] {
-  const { texts } = readTails({ ...report, projectSteps: [], tasks: report.tasks.filter(isUnfinished) });
-  const own = report.tasks.map((task) => {
+  const tasks = withSubtasksFolded(report.tasks);
+  const { texts } = readTails({
+    ...report,
+    projectSteps: [],
+    tasks: tasks.filter(({ state }) => state !== "completed"),
+  });
+  const own = tasks.map((task) => {
     const tail = task.steps.map((step) => texts.get(step)).findLast(Boolean);
     return { task, sessionId: report.sessionId, seconds: task.seconds, tail: tail && plainText(tail) };
   });
@@ -29,8 +35,26 @@ export function entriesOf(report: SessionReport): TaskEntry[] {
   return [...own, ...nested];
 }
 
-export function isUnfinished({ state }: TaskStatus): boolean {
-  return state !== "completed";
+/** A candidate that lost its race is no failure of the job, so its steps count as those of the task that it served. */
+export function withSubtasksFolded(tasks: TaskReport[]): TaskReport[] {
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  const served = new Set(tasks.flatMap(({ subtasks }) => subtasks.map(({ id }) => id)));
+  return tasks
+    .filter(({ id }) => !served.has(id))
+    .map((task) => {
+      const parts = [task, ...task.subtasks.flatMap(({ id }) => byId.get(id) ?? [])];
+      const seconds = Math.round(1000 * parts.reduce((sum, part) => sum + part.seconds, 0)) / 1000;
+      return { ...task, seconds, steps: parts.flatMap(({ steps }) => steps) };
+    });
+}
+
+export function isUnfinished(task: TaskStatus): boolean {
+  return outcomeOf(task) !== "completed";
+}
+
+/** The task's state, unless its work was refused when it was to land. */
+export function outcomeOf({ state, landing }: TaskStatus): string {
+  return state === "completed" && landing && landing.status !== "landed" ? NOT_LANDED : state;
 }
 
 export function answerOf({ answer }: TaskStatus): string {

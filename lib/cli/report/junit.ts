@@ -2,7 +2,7 @@
 import type { SessionReport } from "../../inspect/report";
 import type { TaskStatus } from "../../inspect/status";
 import { oneLine, plainText } from "../plain-text";
-import { answerOf, doubtsOf, entriesOf, type TaskEntry } from "./evidence";
+import { answerOf, doubtsOf, entriesOf, NOT_LANDED, outcomeOf, type TaskEntry } from "./evidence";
 import { notesOn } from "./wording";
 
 type Result = "passed" | "failure" | "error" | "skipped";
@@ -38,17 +38,18 @@ export function reportJunit(report: SessionReport): string {
 }
 
 /** Only `completed` passes. A task that never started is skipped, unless a limit kept it from starting. */
-function resultOf({ state, startedAt }: TaskStatus): Result {
+function resultOf(task: TaskStatus): Result {
+  const [state, { startedAt }] = [outcomeOf(task), task];
   if (state === "completed") return "passed";
   if (startedAt === null && (state === "blocked" || state === "cancelled")) return "skipped";
-  return ["failed", "partial", "blocked", "timeout", "quota"].includes(state) ? "failure" : "error";
+  return ["failed", "partial", "blocked", "timeout", "quota", NOT_LANDED].includes(state) ? "failure" : "error";
 }
 
 function taskCase({ task, sessionId, seconds, tail = "" }: TaskEntry): TestCase {
   const [result, output] = [resultOf(task), [...notesOn(task), answerOf(task)].filter(Boolean).join("\n")];
-  const message = oneLine(task.reason ?? task.state);
+  const message = oneLine((outcomeOf(task) === NOT_LANDED ? task.landing?.reason : task.reason) ?? outcomeOf(task));
   const children = [
-    result !== "passed" && leaf(result, result === "skipped" ? { message } : { message, type: task.state }, tail),
+    result !== "passed" && leaf(result, result === "skipped" ? { message } : { message, type: outcomeOf(task) }, tail),
     output !== "" && leaf("system-out", {}, output),
   ].filter((child) => child !== false);
   return { result, xml: parent("testcase", { name: task.id, classname: sessionId, time: seconds }, children) };

@@ -3,7 +3,7 @@ import type { SessionReport } from "../../inspect/report";
 import { oneLine, plural } from "../plain-text";
 import { describeUsage } from "../summary/agent";
 import { describeTally } from "../summary/summary";
-import { answerOf, doubtsOf, entriesOf, isUnfinished, type TaskEntry } from "./evidence";
+import { answerOf, doubtsOf, entriesOf, isUnfinished, outcomeOf, type TaskEntry, withSubtasksFolded } from "./evidence";
 import { describeOutcome, duration, notesOn } from "./wording";
 
 /** GitHub drops a step's summary if it is over 1 MiB. These leave room for what else the step writes. */
@@ -22,7 +22,7 @@ export function reportMarkdown(report: SessionReport): string {
   const leftOut = entries.length - Math.min(rows.length, details.length);
   const doubts = doubtsOf(report).join("\n");
   const blocks = [
-    `## Session ${code(sessionId)}: ${describeTally(tasks)}`,
+    `## Session ${code(sessionId)}: ${describeTally(withSubtasksFolded(tasks))}`,
     `${describeOutcome(report)}${describeUsage(usage, "; ")}.`,
     doubts && `**Needs a look:**\n\n${fenced(doubts)}`,
     rows.length > 0 &&
@@ -34,8 +34,8 @@ export function reportMarkdown(report: SessionReport): string {
 }
 
 function rowOf(name: string, { task, seconds }: TaskEntry): string {
-  const { state, attempts, usage, worktree } = task;
-  const shown = isUnfinished(task) ? `**${state}**` : state;
+  const { attempts, usage, worktree } = task;
+  const shown = isUnfinished(task) ? `**${outcomeOf(task)}**` : outcomeOf(task);
   return row([
     name,
     shown,
@@ -53,7 +53,7 @@ function detailsOf(name: string, { task, tail }: TaskEntry): string {
     answer && `Answer:\n\n${fenced(answer)}`,
     tail && `End of the log:\n\n${fenced(tail)}`,
   ];
-  return parts.some(Boolean) ? [`### ${name}: ${task.state}`, ...parts.filter(Boolean)].join("\n\n") : "";
+  return parts.some(Boolean) ? [`### ${name}: ${outcomeOf(task)}`, ...parts.filter(Boolean)].join("\n\n") : "";
 }
 
 /** The texts of as many entries as there is room for. */

@@ -4,6 +4,8 @@ import type { SessionReport, StepReport, TaskReport, TimeShare } from "../../ins
 import type { TaskStatus } from "../../inspect/status";
 import { describeRemains } from "../messages";
 import { oneLine } from "../plain-text";
+import { describeUncounted } from "../summary/agent";
+import { describeLanding } from "../summary/landing";
 
 const CLOSURES: Partial<Record<string, string>> = {
   timeout: "the deadline stopped it",
@@ -59,11 +61,14 @@ export function describeEnding({ ending, stopReason, exitCode, reason }: StepRep
   return reason === null ? (exitCode === null ? "" : `exit ${exitCode}`) : `because ${oneLine(reason)}`;
 }
 
-export function notesOn({ reason, worktree, ...remains }: TaskStatus): string[] {
+export function notesOn(task: TaskStatus): string[] {
+  const { reason, worktree, uncounted } = task;
   return [
     reason && oneLine(reason),
     worktree && `branch ${worktree.branch}${worktree.diffstat ? `: ${worktree.diffstat}` : ""}`,
-    ...describeRemains(remains),
+    ...describeLanding(task),
+    ...describeUncounted(uncounted),
+    ...describeRemains(task),
   ].filter((note): note is string => Boolean(note));
 }
 
