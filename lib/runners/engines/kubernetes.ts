@@ -62,10 +62,10 @@ export const kubernetes: Engine = {
 
   async end(client, { address, marker }) {
     const ours = ["jobs,pods", `--selector=${MARKER_LABEL}=${marker}`, "--output=name"];
-    // It prints what it found. A pod stays in sight until its node has confirmed that it is gone.
-    return (
-      (await client.ask([...kubectl(address), "delete", ...ours, "--wait=false", "--ignore-not-found"])).trim() === ""
-    );
+    // A pod stays in sight until its node has confirmed that it is gone.
+    if ((await client.ask([...kubectl(address), "get", ...ours])).trim() === "") return true;
+    await client.ask([...kubectl(address), "delete", ...ours, "--wait=false", "--ignore-not-found"]);
+    return false;
   },
 };
 
