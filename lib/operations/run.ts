@@ -11,7 +11,7 @@ import type { TaskOptions } from "../tasks/input/draft";
 import { baseSpec } from "../tasks/input/spec";
 import { assignJob } from "../tasks/run/assignment";
 import type { Wiring } from "../tasks/run/command-worker";
-import { runJob } from "../tasks/run/engine";
+import { type Job, runJob, type Verdicts } from "../tasks/run/engine";
 import type { Verdict } from "../tasks/run/verdict";
 import { exitCodeOfJob } from "./exit-codes";
 import type { Observer } from "./observer";
@@ -52,12 +52,7 @@ export async function runCommand(request: RunRequest, observer: Observer): Promi
   return supervise({ ...request, disposable: true }, observer, async (session) => {
     const job = await assignJob(session, { specs: [spec], settings: {}, defaultIds: [spec.id] });
     const wiring = await request.connect(session);
-    const mayRetry = Boolean(spec.retries || spec.untilPass);
-    const replay =
-      mayRetry && wiring.hasInputToUseUp ? join(session.folder, LOGS, `${session.ownerId}.stdin`) : undefined;
-    if (replay) createLogFile(replay);
-    const verdicts = await runJob(session, job, { wiring: { ...wiring, replay } });
-    if (replay) rmSync(replay, { force: true });
+    const verdicts = await runConnected(session, job, wiring);
     const cutShortBy = await wiring.finish?.();
     const [verdict] = verdicts.values();
     const checkLog = verdict?.outcome !== "completed" && verdict?.cause === "check" ? verdict.log : undefined;
@@ -68,6 +63,15 @@ export async function runCommand(request: RunRequest, observer: Observer): Promi
       exitCode: cutShortBy ? exitCodeOf(cutShortBy) : exitCodeOfJob(session, verdicts, "task"),
     };
   });
+}
+
+/** The saved input goes with the run, since it may be large or secret. */
+async function runConnected(session: Session, job: Job, wiring: Connection): Promise<Verdicts> {
+  const mayRetry = job.specs.some(({ retries, untilPass }) => retries || untilPass);
+  if (!mayRetry || !wiring.hasInputToUseUp) return runJob(session, job, { wiring });
+  const replay = join(session.folder, LOGS, `${session.ownerId}.stdin`);
+  createLogFile(replay);
+  return runJob(session, job, { wiring: { ...wiring, replay } }).finally(() => rmSync(replay, { force: true }));
 }
 
 /** Fails before a session is opened. */

@@ -34,7 +34,7 @@ int exit_code_for(int spawn_error) {
 void release_stdio() {
   const Descriptor null(open("/dev/null", O_RDWR | O_CLOEXEC));
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (dup2(null.get(), fd) < 0) close(fd);
+    if (!null || dup2(null.get(), fd) < 0) close(fd);
   }
 }
 

@@ -19,7 +19,6 @@ Replay::Replay(const std::string& path, uint64_t max_bytes) : saved_(path, max_b
     lseek(input_.get(), saved_.first_position(lseek(input_.get(), 0, SEEK_CUR)), SEEK_SET);
     return;
   }
-  feed_.emplace();
   feeder_ = std::thread(&Replay::feed, this);
 }
 
@@ -29,12 +28,12 @@ Replay::~Replay() {
 }
 
 void Replay::feed() {
+  auto pass_next = &Replay::copy_next;
 #ifdef __linux__
   // A pipe of one page polls as writable only when it is empty, which tells `lend_next` that its piece was read.
-  const bool can_lend =
-      fcntl(input_.get(), F_GETPIPE_SZ) > 0 && fcntl(feed_->writer.get(), F_SETPIPE_SZ, 1) == getpagesize();
-#else
-  const bool can_lend = false;
+  if (fcntl(input_.get(), F_GETPIPE_SZ) > 0 && fcntl(feed_.writer.get(), F_SETPIPE_SZ, 1) == getpagesize()) {
+    pass_next = &Replay::lend_next;
+  }
 #endif
   bool goes_on = false;
   try {
@@ -42,29 +41,27 @@ void Replay::feed() {
   } catch (const std::system_error&) {
     return;  // The pipe stays open: a command that saw it end would take part of its input for all of it.
   }
-  while (goes_on && interruption_.wait_for(input_.get(), POLLIN)) goes_on = can_lend ? lend_next() : copy_next();
-  feed_->writer.reset();
+  while (goes_on && interruption_.wait_for(input_.get(), POLLIN)) goes_on = (this->*pass_next)();
+  feed_.writer.reset();
 }
 
 bool Replay::give(std::string_view bytes) {
-  return interruption_.wait_for(feed_->writer.get(), POLLOUT) && write_all(feed_->writer.get(), bytes);
+  return interruption_.wait_for(feed_.writer.get(), POLLOUT) && write_all(feed_.writer.get(), bytes);
 }
 
+#ifdef __linux__
 // Takes from the input only what the command has read, so that a `while read` loop around oma keeps its lines.
 bool Replay::lend_next() {
-#ifdef __linux__
-  if (!interruption_.wait_for(feed_->writer.get(), POLLOUT)) return false;
-  const ssize_t lent = tee(input_.get(), feed_->writer.get(), kPieceBytes, SPLICE_F_NONBLOCK);
+  if (!interruption_.wait_for(feed_.writer.get(), POLLOUT)) return false;
+  const ssize_t lent = tee(input_.get(), feed_.writer.get(), kPieceBytes, SPLICE_F_NONBLOCK);
   if (lent <= 0) return lent < 0 && errno == EAGAIN;
-  const bool goes_on = interruption_.wait_for(feed_->writer.get(), POLLOUT);
+  const bool goes_on = interruption_.wait_for(feed_.writer.get(), POLLOUT);
   char piece[kPieceBytes];
-  const ssize_t count = read(input_.get(), piece, static_cast<size_t>(lent) - feed_->waiting_bytes());
+  const ssize_t count = read(input_.get(), piece, static_cast<size_t>(lent) - feed_.waiting_bytes());
   if (count > 0) saved_.add({piece, static_cast<size_t>(count)});
   return goes_on;
-#else
-  return false;
-#endif
 }
+#endif
 
 bool Replay::copy_next() {
   char piece[kPieceBytes];

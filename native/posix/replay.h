@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <thread>
 
@@ -20,17 +19,19 @@ class Replay {
   ~Replay();
 
   // Negative if the command is to read the keeper's own stdin.
-  [[nodiscard]] int commands_end() const { return feed_ ? feed_->reader.get() : -1; }
+  [[nodiscard]] int commands_end() const { return feeder_.joinable() ? feed_.reader.get() : -1; }
 
  private:
   void feed();
   bool give(std::string_view bytes);
+#ifdef __linux__
   bool lend_next();
+#endif
   bool copy_next();
 
   SavedInput saved_;
   Descriptor input_{fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)};
-  std::optional<PipeEnds> feed_;
+  PipeEnds feed_;
   Interruption interruption_;
   std::thread feeder_;
 };

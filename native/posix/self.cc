@@ -11,8 +11,7 @@
 #include "posix/system.h"
 
 #ifdef __APPLE__
-extern "C" char*** _NSGetArgv();     // NOLINT(bugprone-reserved-identifier): from <crt_externs.h>
-extern "C" char*** _NSGetEnviron();  // NOLINT(bugprone-reserved-identifier)
+#include <crt_externs.h>
 #else
 #include <sys/prctl.h>
 

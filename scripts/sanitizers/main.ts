@@ -8,7 +8,7 @@ import { buildCheckout, CHECKOUT, FUZZER, NODE, REPORTS } from "./build";
 /** Those that exercise the native code. The others would only be slower under ASan's allocator. */
 const TESTS = [
   ...["deleted-state", "disk", "exhaustion", "frozen", "keeper-protocol"].map((name) => `test/faults/${name}`),
-  ...["containment", "moving-targets", "terminal"].map((name) => `test/run/${name}`),
+  ...["containment", "inheritance", "keeper", "moving-targets", "output", "terminal"].map((name) => `test/run/${name}`),
   ...["test/process", "test/session/cleanup"],
 ];
 const FUZZ_SECONDS = 10;

@@ -5,6 +5,7 @@ import { Keeper } from "../../lib/process/keeper";
 import { Tree } from "../../lib/process/tree";
 import { LogFollower } from "../../lib/session/log-follower";
 import { hasNamespaces, isolated } from "../faults/support";
+import { fakeClaude } from "../support/fake-claude";
 import { Sandbox } from "../support/sandbox";
 
 const LOGS = ".agents/state/executions/s/logs";
@@ -83,6 +84,20 @@ describe("max_log_mb", () => {
     const oma = "oma run --idle-timeout-seconds 600 --max-log-mb 1";
     const { stdout } = await new Sandbox().sh(`${oma} seq 600000 | { sleep 0.3; cksum; }; seq 600000 | cksum`);
     expect(stdout).toMatch(/^(\d+ \d+\n)\1$/);
+  });
+
+  test("hides no usage from a cap, even in the part that is dropped", async () => {
+    const box = new Sandbox();
+    const reply = {
+      type: "assistant",
+      message: { id: "m", model: "claude-sonnet-4-5", content: [], usage: { input_tokens: 50_000, output_tokens: 0 } },
+    };
+    const flood = "yes $(printf %01000d 0) | head -n 3000";
+    fakeClaude(box, { script: `${flood}; echo '${JSON.stringify(reply)}'; ${flood}; sleep 600` });
+    const flags = ["--vendor", "claude", "--max-log-mb", "1", "--max-cost", "0.01"];
+    await box.oma(["agent", "spawn", "t", "go", "s", ...flags]);
+    expect(box.journal("s").find(({ type }) => type === "finish")).toMatchObject({ stop: "quota" });
+    expect(box.read(`${LOGS}/t.1.agent.log`).includes("assistant")).toBe(false);
   });
 
   test("a follower gets every byte if the keeper waits for it, and otherwise true bytes with notices between", async () => {
