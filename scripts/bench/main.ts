@@ -10,9 +10,11 @@ import { agents, library, manyTasks, startUp } from "./overhead";
 import { runners } from "./runners";
 import { scaling } from "./scaling";
 import { stopping } from "./stopping";
+import { timeout } from "./timeout";
 
 const GROUPS: Record<string, (bench: Bench) => Promise<Row[]>> = {
   run: startUp,
+  timeout,
   tasks: manyTasks,
   library,
   agents,
