@@ -13,8 +13,6 @@ const SHAPES = [
   "two repositories",
   "split index",
 ] as const;
-/** A plain round calls git about this often, so a mishap can strike at any point of it. */
-const GIT_CALLS = 70;
 
 const task = fc.record({
   moves: fc.array(fc.constantFrom(...(Object.keys(MOVES) as MoveName[])), { maxLength: 3 }),
@@ -24,21 +22,23 @@ const task = fc.record({
   failsOnce: fc.constantFrom(false, false, false, true),
 });
 
-const mishap = fc.option(
-  fc.record({
-    kind: fc.constantFrom("SIGTERM", "SIGKILL", "cancel", "git fails"),
-    /** It strikes at this call of git, or at this pause between the moves of an agent, a setup or a check. */
-    at: fc.integer({ min: 1, max: GIT_CALLS }),
-  }),
-  { nil: undefined, freq: 3 },
-);
+/** `calls` is about how often the command calls git, so that the mishap can strike at any point of it. */
+const mishap = (calls: number) =>
+  fc.option(
+    fc.record({
+      kind: fc.constantFrom("SIGTERM", "SIGKILL", "cancel", "git fails"),
+      /** It strikes at this call of git, or at this pause between the moves of an agent, a setup or a check. */
+      at: fc.integer({ min: 1, max: calls }),
+    }),
+    { nil: undefined, freq: 3 },
+  );
 
 const round = fc.record({
   shapes: fc.subarray([...SHAPES], { maxLength: 4 }),
   startedFrom: fc.constantFrom("shell", "hook", "alias"),
   tasks: fc.array(task, { minLength: 1, maxLength: 3 }),
   lastNeedsTheRest: fc.boolean(),
-  mishaps: fc.record({ run: mishap, resume: mishap, land: mishap, prune: mishap }),
+  mishaps: fc.record({ run: mishap(60), resume: mishap(30), land: mishap(35), prune: mishap(25) }),
   prunesEarly: fc.boolean(),
   squashes: fc.boolean(),
 });

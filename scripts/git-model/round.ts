@@ -24,7 +24,7 @@ export async function playRound(plan: Plan): Promise<Result> {
   const { violations, happenings } = round;
   if (violations.length === 0) world.remove();
   else world.write("scripts/transcript", [JSON.stringify(plan), ...world.transcript].join("\n"));
-  return { violations, happenings, folder: world.root };
+  return { violations, happenings: [...happenings, ...world.struck], folder: world.root };
 }
 
 class Round {
@@ -76,7 +76,6 @@ class Round {
     if (words[0] !== "land" && checkout !== this.#usersCheckout)
       this.violations.push(`${words[0]} changed the user's checkout`);
     [this.#work, this.#usersCheckout] = [work, checkout];
-    if (mishap) this.happenings.push(`${words[0]} with ${mishap.kind} planned`);
     return output;
   }
 

@@ -31,6 +31,8 @@ export class World {
   readonly project: string = this.path("project");
   /** What was run, and what it said. */
   readonly transcript: string[] = [];
+  /** The mishaps that struck before their command had ended. */
+  readonly struck: string[] = [];
   readonly variables: NodeJS.ProcessEnv = {
     PATH: process.env.PATH,
     HOME: this.path("home"),
@@ -88,6 +90,7 @@ export class World {
     }
     const [code, signal] = await closed;
     if (signal) await this.oma(["cleanup"]);
+    if (mishap && existsSync(this.path("mishap/due"))) this.struck.push(`${words[1]} struck by ${mishap.kind}`);
     if (mishap) rmSync(this.path("mishap"), { recursive: true, maxRetries: 5 });
     const heading = `$ oma ${words.join(" ")}${mishap ? ` [${mishap.kind} at ${mishap.at}]` : ""}: ${code ?? signal}`;
     this.transcript.push(`${heading}\n${output.stderr}${words.includes("status") ? "" : output.stdout}`);

@@ -19,7 +19,7 @@ test("what setup, copy and checks write is not committed, even by the agent, and
     verify: "echo report >report.xml; sed s/raw/formatted/ new >tmp; mv tmp new",
   });
 
-  expect([state, reason]).toEqual(["completed", "left out, as written by setup or checks: lock"]);
+  expect([state, reason]).toEqual(["completed", "not the agent's work, so left out: lock"]);
   expect(box.git("log", "--format=", "--name-only", "main..oma/s/t")).not.toMatch(/env|data|local|swp/);
   expect(box.changedOn()).toEqual(["new", "seen"]);
   expect([box.git("show", "oma/s/t:seen"), box.git("show", "oma/s/t:new")]).toEqual(["key\nlocal", "formatted"]);
@@ -88,4 +88,16 @@ test("the log of a server that setup has started is left out, although it grows 
   });
 
   expect(box.changedOn()).toEqual(["work"]);
+});
+
+test("a worktree without oma's notes, as 0.1.0 made them, is resumed and pruned without setup's files", async () => {
+  const box = new Repository({ ".gitignore": "deps/\n" });
+  const setup = "[ -e deps ] || { mkdir deps; touch deps/x .env; }; sleep 0.1";
+  await box.run({ setup, run: 'sleep 0.1; touch work; test -e "$P/fixed"' });
+  await box.sh("rm .git/worktrees/t/oma-*; touch fixed");
+
+  expect((await box.agent("resume", "s")).code).toBe(0);
+
+  expect(box.changedOn()).toEqual(["work"]);
+  expect(await box.mergeAndPrune()).toBe("deleted");
 });

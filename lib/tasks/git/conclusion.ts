@@ -13,7 +13,7 @@ export function judgeCommit(completed: Success, { shortfall, snapshot: { leftOut
   if (shortfall) return { ...blocked(shortfall), outcome: "partial" };
   const remarks = [
     completed.reason,
-    leftOut.length > 0 && `left out, as written by setup or checks: ${describePaths(leftOut)}`,
+    leftOut.length > 0 && `not the agent's work, so left out: ${describePaths(leftOut)}`,
     ignored.length > 0 && `ignored by git, so only in the worktree: ${describePaths(ignored)}`,
   ];
   return { ...completed, reason: remarks.filter(Boolean).join("; ") || undefined };

@@ -26,18 +26,15 @@ const COPIES_AT_ONCE = 8;
 const MAX_UNSTOPPABLE_BYTES = 32 * 2 ** 20;
 
 /** Patterns are as in .gitignore. One with a slash holds from the repository's root, and from the workspace. */
-export async function findFilesToCopy(
-  git: Git,
-  { repository, prefix }: Checkout,
-  patterns: string[] = [],
-): Promise<GitPath[]> {
+export async function findFilesToCopy(git: Git, checkout: Checkout, patterns: string[] = []): Promise<GitPath[]> {
+  const { repository, prefix } = checkout;
   const includeFiles = [...new Set(["", prefix])].filter((folder) =>
     existsSync(join(repository, folder, INCLUDE_FILE)),
   );
   const queries = [
     ...(includeFiles.length > 0 ? [[`--exclude-per-directory=${INCLUDE_FILE}`]] : []),
     ...(patterns.length > 0
-      ? [patterns.flatMap((pattern) => anchor(pattern, prefix)).map((one) => `--exclude=${one}`)]
+      ? [patterns.flatMap((pattern) => anchor(pattern, checkout)).map((one) => `--exclude=${one}`)]
       : []),
   ];
   const lists = await Promise.all(
@@ -50,14 +47,20 @@ export async function findFilesToCopy(
   return [...new Set(files)].filter((path) => !OMAS_STATE.test(path));
 }
 
-function anchor(pattern: string, prefix: string): string[] {
+export function checkCopyPatterns(patterns: string[] = []): void {
+  const outside = patterns.find((pattern) => /(^|[\\/])\.\.([\\/]|$)|^~[\\/]/.test(pattern));
+  if (outside === undefined) return;
+  throw new OmaError(
+    `copy: ${JSON.stringify(outside)} leads out of its folder; give the path from the repository's root`,
+  );
+}
+
+function anchor(pattern: string, { repository, prefix }: Checkout): string[] {
   const [, negation = "", rest = ""] = /^(!?)(.*)$/s.exec(pattern) ?? [];
-  const path = (process.platform === "win32" ? rest.replaceAll("\\", "/") : rest).replace(/^\.\//, "/");
-  if (/(^|\/)\.\.(\/|$)|^~\//.test(path)) {
-    throw new OmaError(
-      `copy: ${JSON.stringify(pattern)} leads out of its folder; give the path from the repository's root`,
-    );
-  }
+  const slashed = process.platform === "win32" ? rest.replaceAll("\\", "/") : rest;
+  // A shell's completion gives whole paths.
+  if (slashed.startsWith(`${repository}/`)) return [negation + slashed.slice(repository.length)];
+  const path = slashed.replace(/^\.\//, "/");
   const fromWorkspace = `${negation}/${escapePattern(prefix)}${path.replace(/^\//, "")}`;
   return prefix !== "" && /\/./.test(path) ? [negation + path, fromWorkspace] : [negation + path];
 }

@@ -8,6 +8,7 @@ import { userStateFolders } from "../../journal/store/locations";
 import type { Worktree } from "../../journal/worktrees";
 import { liesWithin } from "../../recover/prune/stores";
 import { removeWorktree } from "./addition";
+import { adoptOldWorktree } from "./adoption";
 import { checkpointRefOf } from "./checkpoint";
 import { gitsWithoutSession } from "./contained-git";
 import { type Git, GitFailure } from "./git";
@@ -58,6 +59,7 @@ async function judge(gits: Gits, worktree: Worktree, state: SessionState): Promi
     tips.push(...detachedHeadsIn(gitFolders));
     if (refs.has(checkpoint)) held ??= `${checkpoint} holds unfinished work`;
   } else if (folder) {
+    await adoptOldWorktree(folder, [...state.tasks.values()].find((task) => task.worktree === worktree)?.trees);
     held = await findOnlyCopy(folder, worktree.repository);
     const head = await findCommit(folder.plain, "HEAD");
     tips.push(head, ...(head ? await findDetachedCommits(folder) : []));

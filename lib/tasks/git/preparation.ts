@@ -8,6 +8,8 @@ import type { Session } from "../../session/session";
 import { removePlaceholders } from "../../vendors/claude/placeholders";
 import { blocked, COMPLETED, type Setback, type Verdict } from "../run/verdict";
 import type { Addition } from "./addition";
+import { adoptOldWorktree } from "./adoption";
+import { checkCopyPatterns } from "./copy";
 import { createWorktree, hasNoFiles, remakeWorktree } from "./creation";
 import { furnish, gitsOf } from "./furnishing";
 import { clearStaleLocks } from "./locks";
@@ -43,6 +45,7 @@ export class Preparation {
     const git = this.#gits.plain;
     const recorded = session.state.tasks.get(spec.id)?.worktree;
     const branch = `oma/${session.id}/${spec.id}`;
+    checkCopyPatterns(spec.copy);
     const checkout = await findCheckout(git);
     if (!checkout) return blocked(`${spec.workspace} is not in a git repository with a commit`);
     const ignored = await findIgnoredWorkspace(git, checkout);
@@ -106,6 +109,7 @@ export class Preparation {
     }
     if (!folder) throw new LostWorktree(worktree);
     removePlaceholders(join(path, checkout.prefix));
+    await adoptOldWorktree(folder, this.session.state.tasks.get(this.spec.id)?.trees);
     await settleUnfinishedStep(folder);
     return { checkout, worktree, folder };
   }

@@ -1,6 +1,7 @@
 // Submodules in a worktree. Each is a clone of the user's, so that nothing done in it can change the user's checkout.
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { OmaError } from "../../errors";
 import { type Change, type Changes, GITLINK_MODE, gitlinksOf } from "./changes";
 import type { Git } from "./git";
 import { type GitPath, listPaths, namesIn, readable, statsOf } from "./paths";
@@ -39,8 +40,15 @@ async function checkOutFrom(originals: string[], submodule: WorkFolder, commit: 
     markUnready(submodule.gitFolder);
     await clone(original, submodule);
     await submodule.supervised.run(["checkout", "--quiet", "--force", "--detach", commit]);
+    // This writes only to the clone's own config. Without it, git takes the inner submodules for unwanted.
+    if (existsSync(join(submodule.path, ".gitmodules")))
+      await submodule.supervised.run(["submodule", "--quiet", "init"]);
     return markReady(submodule.gitFolder);
   }
+  if (originals.length === 0) return;
+  throw new OmaError(
+    `the submodule ${originals[0]} lacks the commit ${commit}; run "git submodule update --recursive"`,
+  );
 }
 
 /** The clone gets the original's remote, and what the original knows of it, as if it had been cloned from there. */
