@@ -93,7 +93,9 @@ export class TimedCommand {
     const { signal, killAfterSeconds, preserveStatus, onSend } = this.request;
     const { stop } = outcome.verdict ?? {};
     const ending = this.#tree?.ending;
-    const isOwnTimeout = stop?.reason === "attempt-timeout" || this.#stoppedBy === SIGALRM;
+    // An enclosing oma reports its own deadline.
+    const isEnclosingTimeout = stop?.reason === "timeout" && this.#session?.isNested;
+    const isOwnTimeout = stop?.reason === "attempt-timeout" || this.#stoppedBy === SIGALRM || isEnclosingTimeout;
     const wasKilled = ending?.wasStopped === true && ending.signal === SIGKILL;
     if (wasKilled && this.#firstSignal !== SIGKILL) onSend?.(SIGKILL);
 

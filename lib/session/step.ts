@@ -66,7 +66,8 @@ function admit(
         keeper: keeper.identity,
         graceMs,
         spare: spare.length > 0 ? spare : undefined,
-        log: nameInSession(session.folder, stdio.stdout),
+        // The stdout of git is an answer to oma, and is not kept.
+        log: nameInSession(session.folder, step === "git" ? stdio.stderr : stdio.stdout),
       },
     ],
   });

@@ -31,8 +31,8 @@ async function observe(box, program, words, signal) {
 }
 
 function omaAsTimeout(box) {
-  symlinkSync(OMA, box.path("timeout"));
-  return box.path("timeout");
+  symlinkSync(OMA, box.path("../bin/timeout"));
+  return box.path("../bin/timeout");
 }
 
 describe.runIf(hasGnu)("as GNU timeout does", () => {
@@ -64,6 +64,7 @@ describe.runIf(hasGnu)("as GNU timeout does", () => {
     ["-- -1 true"],
     ["10 ."],
     ["10 ./script"],
+    [".7 timeout 1h sleep 600"],
     ["10 -- true"],
   ])("timeout %s %s %s", async (line, script, signal) => {
     const words = [...line.split(" "), ...(script ? [script] : [])];
