@@ -6,7 +6,8 @@ describe.each(VENDORS)("%s", (name) => {
     const events = read(name, captured(name));
     expect(ofType(events, "conversation")).toHaveLength(1);
     const conversation = last(events, "conversation").id;
-    expect(() => vendor(name).launch({ prompt: "", permissions: "full", conversation, env: {} })).not.toThrow();
+    const request = { prompt: "", permissions: "full", conversation, env: {}, cwd: __dirname, folder: __dirname };
+    expect(vendor(name).launch(request).argv.join(" ")).toContain(conversation);
     expect(ofType(events, "tool")).toEqual([{ type: "tool", text: expect.stringContaining("echo hello") }]);
     expect(last(events, "tool-output").text.trim()).toBe("hello");
     expect(last(events, "text").text).toBe("MOCK_FINAL_ANSWER");

@@ -40,7 +40,7 @@ function search({ conversation, env }: RunFacts): () => string[] {
     for (const path of daysAround(began, Date.now()).flatMap((day) => pathsIn(join(sessions, day)).sort())) {
       const thread = path.slice(-ID_LENGTH - ".jsonl".length, -".jsonl".length);
       if (thread === conversation) family.set(thread, path);
-      if (family.has(thread) || strangers.has(path) || !(timeOf(thread) >= began)) continue;
+      if (family.has(thread) || strangers.has(path)) continue;
       const head = readStart(path);
       if ([...head.matchAll(RELATIVES)].some(([, id = ""]) => family.has(id))) family.set(thread, path);
       else if (head.length >= HEAD_BYTES || head.includes("\n")) strangers.add(path);
