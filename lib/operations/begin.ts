@@ -4,7 +4,8 @@ import type { OpenRequest } from "../session/open";
 import type { Session } from "../session/session";
 import { noteUnplanned } from "../tasks/input/pitfalls";
 import { specFromPlan } from "../tasks/input/prepare";
-import { beginRun, claimPathOf } from "../tasks/manual/begun";
+import { beginRun } from "../tasks/manual/begun";
+import { offerClaimPath } from "../tasks/manual/claim-file";
 import type { Observer } from "./observer";
 import { withPlan } from "./planned-site";
 import { supervise } from "./supervise";
@@ -31,6 +32,6 @@ export function begin(request: BeginRequest, observer: Observer): Promise<Begun>
   for (const notice of noteUnplanned(site.plan, taskId)) observer.notice(notice);
   return supervise(request, observer, async (session) => {
     const runId = await beginRun(session, spec);
-    return { runId, workspace: spec.workspace, claimPath: claimPathOf(session, runId), exitCode: EXIT.ok };
+    return { runId, workspace: spec.workspace, claimPath: offerClaimPath(session, runId), exitCode: EXIT.ok };
   });
 }

@@ -1,4 +1,5 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { hang, Project } from "./project";
 
@@ -125,4 +126,17 @@ test("oma says when a task's id is not in the plan, whose checks it then escapes
 
   expect((await box.spawnAgent("true", "--task-id=bakend")).stderr).toMatch(notice);
   expect((await box.agent("begin", "dev", "bakend", "s")).stderr).toMatch(notice);
+});
+
+test("a claim is written outside git's folder and unseen by git, and is kept through a git clean", async () => {
+  const box = new Project();
+  box.initGit();
+  const run = await begin(box);
+
+  expect(realpathSync(dirname(run.claimPath))).not.toContain(".git");
+  expect((await run.finish({ verificationSkipped: "only prose" })).code).toBe(0);
+
+  expect(box.git("status", "--porcelain")).toBe("");
+  box.git("clean", "-fdx");
+  expect(readFileSync((await box.task("api")).answer, "utf8")).toContain("only prose");
 });

@@ -1,11 +1,10 @@
 // Work that the caller runs itself: `begin` admits it, `verify` checks it, and `finish` judges its claim.
-import { join } from "node:path";
+
 import { OmaError } from "../../errors";
 import type { CheckResult, Fact } from "../../journal/events";
 import { randomId } from "../../journal/names";
 import type { TaskRecord } from "../../journal/state";
 import { TIMEOUT } from "../../journal/stops";
-import { LOGS } from "../../journal/store/locations";
 import type { Check, TaskSpec } from "../../journal/task-spec";
 import type { Session } from "../../session/session";
 import { SessionView } from "../../session/view";
@@ -15,16 +14,13 @@ import { admitOrRefuse, Refusal, refuseOtherSpelling, whyBusy } from "../run/ass
 import { type CheckExecution, runCheck } from "../run/checks";
 import type { Verdict } from "../run/verdict";
 import { type Claim, judgeClaim } from "./claim";
+import { keepClaim } from "./claim-file";
 
 /** A run's id holds its session's, so that it is all that later commands need. */
 export function sessionOfRun(runId: string): string {
   const [, session] = /^(.+)\.[0-9a-f]{12}$/.exec(runId) ?? [];
   if (session === undefined) throw new OmaError(`${JSON.stringify(runId)} is not a run id from "oma agent begin"`);
   return session;
-}
-
-export function claimPathOf(session: Session, runId: string): string {
-  return join(session.folder, LOGS, `${runId}.claim.json`);
 }
 
 /** Returns the run's id. It counts as a spawn. */
@@ -93,7 +89,9 @@ export async function finishRun(session: Session, runId: string, claim: Claim): 
     const task = findRun(session, runId);
     verdict = judgeClaim(claim, task, now);
     const { outcome, reason, exitCode } = verdict;
-    return [{ type: "finish", task: task.spec.id, outcome, reason, exitCode, answer: claim.path }];
+    return [
+      { type: "finish", task: task.spec.id, outcome, reason, exitCode, answer: keepClaim(session, runId, claim) },
+    ];
   });
   return verdict;
 }
