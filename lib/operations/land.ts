@@ -18,6 +18,7 @@ import { checkTargets } from "../tasks/land/preflight";
 import { findNamedTasks, tasksWithBranches, withNeedsInOrder } from "../tasks/land/selection";
 import type { Job } from "../tasks/run/assignment";
 import type { Observer } from "./observer";
+import { checkOnRunner } from "./remote-jobs";
 import { supervise } from "./supervise";
 import { latestContinuation } from "./way-forward";
 
@@ -108,11 +109,11 @@ function landRequested(
 async function carryOut(
   session: Session,
   view: SessionView,
-  order: Omit<LandOrder, "source" | "verifyFolder">,
+  order: Omit<LandOrder, "source" | "verifyFolder" | "checkOnRunner">,
 ): Promise<LandResult> {
   const { cwd } = session.site;
   const verifyFolder = order.verify === undefined ? (view.state.header?.root ?? cwd) : cwd;
-  const landings = await landTasks(session, { ...order, source: view.state, verifyFolder }, view);
+  const landings = await landTasks(session, { ...order, source: view.state, verifyFolder, checkOnRunner }, view);
   await session.ledger.flush();
   const { stop } = session.scope;
   const failure = stop ? exitCodeOf(stop) : EXIT.failed;

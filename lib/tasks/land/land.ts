@@ -3,8 +3,7 @@ import type { Landing } from "../../journal/landing";
 import type { TaskRecord } from "../../journal/state";
 import type { Session } from "../../session/session";
 import type { SessionView } from "../../session/view";
-import { type LandOrder, targetNameOf, verifyOf } from "./order";
-import { findFaultInChecks } from "./preflight";
+import { type LandOrder, targetNameOf } from "./order";
 import { Results } from "./results";
 import { landRound } from "./round";
 import { branchedNeeds, splitIntoRounds } from "./selection";
@@ -14,7 +13,7 @@ import { TrialRunner } from "./trials";
 export async function landTasks(session: Session, order: LandOrder, view: SessionView): Promise<Landing[]> {
   const results = new Results(order);
   for (const task of order.tasks) {
-    const reason = whyNotReady(order, view, task);
+    const reason = whyNotReady(view, task);
     if (reason) results.settle(task, { status: "skipped", reason });
   }
   const rounds = splitIntoRounds(
@@ -38,9 +37,9 @@ export async function landTasks(session: Session, order: LandOrder, view: Sessio
   return results.all;
 }
 
-function whyNotReady(order: LandOrder, view: SessionView, task: TaskRecord): string | undefined {
+function whyNotReady(view: SessionView, task: TaskRecord): string | undefined {
   if (!task.spec.isolated) return "it worked in its workspace, and has no branch";
   const state = view.stateOf(task);
   if (state !== "completed") return `it has not completed (${state})`;
-  return task.worktree ? findFaultInChecks(task.spec, verifyOf(order, task)) : "it has no branch";
+  return task.worktree ? undefined : "it has no branch";
 }

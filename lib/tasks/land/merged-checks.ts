@@ -34,7 +34,7 @@ export function checksFor(order: LandOrder, tasks: TaskRecord[], repository: str
   return distinct(tasks.flatMap(checksOf));
 }
 
-/** A remote task's setup was written for another machine. */
+/** A remote task's setup runs on its runner, with each of its checks. */
 export function setupsFor(tasks: TaskRecord[], repository: string): TrialCommand[] {
   const setupOf = ({ spec }: TaskRecord): TrialCommand[] =>
     spec.setup === undefined || spec.runner !== undefined
@@ -52,7 +52,12 @@ export function folderWithin(repository: string, folder: string): string {
 /** The same words do something else in another folder, with other variables, or if they name their task. */
 function ofTask(spec: TaskSpec, command: Command, folder: string): TrialCommand {
   const task = describeCommand(command).includes("OMA_TASK_ID") ? spec.id : undefined;
-  return { command, folder, spec, key: JSON.stringify([command, folder, Object.entries(spec.env ?? {}).sort(), task]) };
+  return {
+    command,
+    folder,
+    spec,
+    key: JSON.stringify([command, folder, Object.entries(spec.env ?? {}).sort(), task, spec.runner]),
+  };
 }
 
 function sharedVariables(tasks: TaskRecord[]): Record<string, string> {

@@ -1,6 +1,10 @@
 import type { Landing } from "../../journal/landing";
 import type { SessionState, TaskRecord } from "../../journal/state";
+import type { Check } from "../../journal/task-spec";
+import type { Worktree } from "../../journal/worktrees";
 import type { Command } from "../../process/command";
+import type { Attempt } from "../run/attempt";
+import type { Verdict } from "../run/verdict";
 
 /** What a caller may choose. Each choice wins over what the task or its job says. */
 export interface LandOptions {
@@ -29,6 +33,8 @@ export interface LandOrder extends LandOptions {
   finishedSetups?: Command[];
   /** Where `verify` runs, as a folder of the user's checkout. */
   verifyFolder: string;
+  /** Runners lie above landing, so the operation hands this in. `attempt.cwd` is the task's workspace in `trial`. */
+  checkOnRunner(attempt: Attempt, check: Check, trial: Worktree): Promise<Verdict>;
   notice(message: string): void;
   /** Called once for each task, as soon as its result is final. */
   record(landing: Landing): void;

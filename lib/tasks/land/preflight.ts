@@ -2,7 +2,6 @@
 import type { CallSite } from "../../config/call-site";
 import { OmaError } from "../../errors";
 import type { JobSettings, TaskSpec } from "../../journal/task-spec";
-import type { Command } from "../../process/command";
 import type { Git } from "../git/git";
 import { plainGit } from "../git/plain-git";
 import { findTargetBranch } from "./users-branch";
@@ -13,10 +12,6 @@ const OLDEST_GIT = { major: 2, minor: 38 };
 export async function checkLandable(site: CallSite, specs: TaskSpec[], land: JobSettings["land"] = {}): Promise<void> {
   const branched = specs.filter(({ isolated }) => isolated);
   if (branched.length === 0) throw new OmaError('there would be nothing to land: no task has "isolation: worktree"');
-  for (const spec of branched) {
-    const fault = findFaultInChecks(spec, land.verify);
-    if (fault) throw new OmaError(`task ${spec.id} could not land: ${fault}`);
-  }
   await checkTargets(
     site,
     branched.map(({ workspace }) => ({ folder: workspace, into: land.into })),
@@ -29,12 +24,6 @@ export async function checkTargets(site: CallSite, targets: { folder: string; in
   const distinct = new Map(targets.map((target) => [JSON.stringify(target), target]));
   if (distinct.size > 0) await checkVersion(git);
   for (const { folder, into } of distinct.values()) await findTargetBranch(git.at(folder), into);
-}
-
-/** To run a remote task's checks here would run its code outside the container or the machine that it was given. */
-export function findFaultInChecks({ runner, checks }: TaskSpec, verify: Command | undefined): string | undefined {
-  if (runner === undefined || verify !== undefined || !checks?.length) return undefined;
-  return `its checks belong on the runner ${runner}; give --verify or land.verify, which runs on this machine`;
 }
 
 async function checkVersion(git: Git): Promise<void> {

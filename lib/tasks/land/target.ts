@@ -7,7 +7,7 @@ import { type Holdings, readHoldings, readTips, type TaskTips } from "./branches
 import type { Work } from "./merging";
 import type { LandOrder } from "./order";
 import { branchedNeeds, tasksWithBranches } from "./selection";
-import { findTargetBranch, moveBranch, readTip, type UsersBranch } from "./users-branch";
+import { findTargetBranch, moveBranch, movesSubmodule, readTip, type UsersBranch } from "./users-branch";
 
 /** A target that never stands still for the length of the checks cannot be landed on. */
 const MAX_REDOS = 5;
@@ -115,6 +115,9 @@ export class Target {
       order.notice(`${this.branch} has moved meanwhile; merging again`);
       await this.#look();
       return false;
+    }
+    if (!order.dryRun && (await movesSubmodule(this.#usersBranch, this.tip, commit))) {
+      order.notice(`a submodule has moved on ${this.branch}; to follow it: git submodule update --recursive`);
     }
     [this.tip, this.isChecked] = [commit, true];
     for (const task of tasks) this.#holdings[order.squash ? "squashed" : "merged"].add(this.tipOf(task) ?? "");

@@ -1,7 +1,8 @@
 import { mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { OmaError } from "../../errors";
 import type { TaskRecord } from "../../journal/state";
+import type { Worktree } from "../../journal/worktrees";
 import type { Command } from "../../process/command";
 import type { Variables } from "../../process/environment";
 import type { Session } from "../../session/session";
@@ -10,8 +11,8 @@ import type { Attempt } from "../run/attempt";
 import { runCheck } from "../run/checks";
 import { runProjectSetups, WorkspaceSetups } from "../run/setup";
 import { TaskVariables } from "../run/task-variables";
-import type { Setback } from "../run/verdict";
-import { checksFor, setupsFor, type TrialCommand } from "./merged-checks";
+import type { Setback, Verdict } from "../run/verdict";
+import { checksFor, folderWithin, setupsFor, type TrialCommand } from "./merged-checks";
 import { type LandOrder, verifyOf } from "./order";
 import { inScratchCheckout } from "./scratch";
 import type { Target } from "./target";
@@ -84,11 +85,20 @@ export class TrialRunner {
         if (verdict.outcome !== "completed") return fail(setup, verdict);
       }
       for (const check of checks) {
-        const { verdict } = await runCheck(this.#attemptFor(check, root, variables), check, "verify.log");
+        const attempt = this.#attemptFor(check, root, variables);
+        const trial = { path: root, branch: target.branch, repository: checkout.repository, base: commit };
+        const verdict = await this.#runCheck(attempt, check, trial);
         if (verdict.outcome !== "completed") return fail(check, verdict);
       }
       return undefined;
     });
+  }
+
+  /** A remote task's check runs on its runner, after its setup, and so never outside the place that it was given. */
+  async #runCheck(attempt: Attempt, { command, spec }: TrialCommand, trial: Worktree): Promise<Verdict> {
+    if (spec.runner === undefined) return (await runCheck(attempt, { command }, "verify.log")).verdict;
+    const cwd = join(trial.path, folderWithin(trial.repository, spec.workspace));
+    return this.#order.checkOnRunner({ ...attempt, cwd }, { command, cwd: relative(cwd, attempt.cwd) }, trial);
   }
 
   /** The steps are not recorded as the task's own, since a check that fails there sends its agent back to work. */

@@ -59,6 +59,12 @@ export async function moveBranch(session: Session, target: UsersBranch, from: st
   }
 }
 
+/** Only for a notice about a move that has been made, so a stop or a failure here is no error. */
+export async function movesSubmodule({ git }: UsersBranch, from: string, to: string): Promise<boolean> {
+  if (!existsSync(join(git.cwd, ".gitmodules"))) return false;
+  return /^:\d+ 160000 /m.test(await git.run(["diff-tree", "-r", from, to]).catch(() => ""));
+}
+
 async function checkedOutBranch(git: Git): Promise<string | undefined> {
   return (await git.find(["symbolic-ref", "--quiet", "HEAD"]))?.replace(/^refs\/heads\//, "");
 }
