@@ -126,3 +126,15 @@ test("a Codex from before the daemon is not given the flag", async () => {
   const codex = box.write("@openai/codex", '#!/bin/sh\necho "words: $*"', 0o755);
   expect((await box.oma(["run", "--", codex, "Fix it"])).stdout).toBe("words: Fix it\n");
 });
+
+test.each([
+  [".opencode/plugins/any.js", ""],
+  ["opencode.jsonc", '{ "\\u0070lugins": ["./any.js"] }'],
+])("opencode is not started under read-only beside the plugins of %s", async (name, content) => {
+  const box = new Project();
+  box.program("opencode", 'touch "$P/started"');
+  box.write(name, content);
+  const { code, stderr } = await box.spawnAgent(":", "--vendor=opencode", "--read-only", "--retries=2");
+  expect([code, box.has("started")]).toEqual([125, false]);
+  expect(stderr).toContain("would run the plugins in");
+});

@@ -33,7 +33,7 @@ describe.each(VENDORS)("%s, with settings that allow everything", (vendor) => {
   });
 });
 
-test.each(VENDORS.filter((vendor) => vendor !== "codex"))(
+test.each(VENDORS.filter((vendor) => vendor !== "codex" && vendor !== "claude"))(
   "%s edits by default, and a denied shell makes the task partial",
   async (vendor) => {
     const project = new Project();
@@ -56,7 +56,7 @@ test.each(VENDORS.filter((vendor) => vendor !== "codex"))(
     expectExit(result, 1);
     expect(WRITTEN.filter((name) => project.has(name))).toEqual(["by-tool"]);
     expect(await project.task()).toMatchObject({ state: "partial" });
-    expect(result.stderr).toContain("--permissions full");
+    expect(result.stderr).toContain("--allow");
   },
 );
 

@@ -1,4 +1,4 @@
-// Claude Code's OS sandbox, in which any shell command may run without approval.
+// Claude Code's OS sandbox, in which shell commands run without approval.
 import { spawnSync } from "node:child_process";
 import type { Variables } from "../../process/environment";
 import { findProgram } from "../../process/program";
