@@ -37,7 +37,8 @@ test("copies go out, and come into neither the branch, the repository nor the ho
   const box = withStandInSsh({ files: { ".gitignore": ".env\n" } });
   box.write(".env", "KEY=copied-secret\n");
   box.write("notes.txt", "untracked\n");
-  const run = "wc -c <.env >size.txt; cat notes.txt >>size.txt; git add --all; git commit -qm Work; echo more | tee -a .env notes.txt";
+  const run =
+    "wc -c <.env >size.txt; cat notes.txt >>size.txt; git add --all; git commit -qm Work; echo more | tee -a .env notes.txt";
 
   expectExit(await box.runTask({ run, copy: [".env", "notes.txt"] }), 0);
 
@@ -47,6 +48,21 @@ test("copies go out, and come into neither the branch, the repository nor the ho
   const holders = `for objects in .git/objects ../host/home/.cache/oma/history/*/objects; do
     GIT_OBJECT_DIRECTORY=$objects git cat-file --batch-all-objects --batch | grep -ac copied-secret; done`;
   expect((await box.sh(holders)).stdout).toBe("0\n0\n");
+});
+
+test("land checks the merged work on the runner, after the task's setup", async () => {
+  const box = withStandInSsh();
+  const verify = 'test -e from-setup && case "$HOME" in */host/home) test ! -e clash;; *) false;; esac';
+  expectExit(await box.runTask({ run: "touch work", setup: "touch from-setup", verify }), 0);
+  box.write("clash", "");
+  box.git("add", "clash");
+  box.git("commit", "--message=Clash");
+
+  expect((await box.json("land", "s", "--json")).json.tasks).toMatchObject([{ status: "failed" }]);
+  box.git("revert", "--no-edit", "HEAD");
+  expectExit(await box.agent("land", "s"), 0);
+
+  expect([box.has("work"), box.has("from-setup"), box.remains()]).toEqual([true, false, []]);
 });
 
 test("a log that outgrows max_log_mb keeps its start and its end", async () => {
