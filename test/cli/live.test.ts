@@ -32,7 +32,7 @@ test("shows the budget and each task, lets messages through, and leaves only the
     expect.stringMatching(/^s {2}━+─* {2}\d+m \d+s left of 10m 00s$/),
     expect.stringMatching(/^. api +claude +try 2\/2 +[\d.]+s +1.5k tok {2}Bash: npm test$/),
     expect.stringMatching(/^· docs +pending +needs api$/),
-    "1 running, 1 pending, 1.5k tokens",
+    "1 running, 1 pending, 1.5k tokens, ~$0.0060",
   ]);
   box.write("go", "");
   expect(await terminal.exited).toBe(0);

@@ -110,7 +110,7 @@ describe("a record of a later release", () => {
 });
 
 test("cleanup does not mind a session that has just removed itself", () => {
-  expect(surveyCleanup([new Sandbox().path("gone")])).toEqual({ sessions: [], errors: [] });
+  expect(surveyCleanup({ folders: [new Sandbox().path("gone")], errors: [] })).toEqual({ sessions: [], errors: [] });
 });
 
 test("a mangled journal is read or refused by name, and what is read can be reported", async () => {
