@@ -26,8 +26,10 @@ let fatalSignal: number | undefined;
 export function handleSignals(session: Session, divert?: SignalDiversion): () => void {
   // Read now, because a hang-up takes the parent and the terminal away.
   const ignored = [...inheritedIgnoredSignals(process.env), ...(runsUnderNohup() ? [constants.signals.SIGHUP] : [])];
+  let hasHeardCtrlC = false;
   const handle = (name: ReceivedSignal["name"]): void => {
     const isFromTerminal = name === "SIGINT" && native().interruptCameFromTerminal();
+    hasHeardCtrlC ||= isFromTerminal;
     const signal = { name, number: constants.signals[name], isFromTerminal };
     // A program that sends TERM or INT to oma means it, so that oma can always be stopped.
     const mayBeIgnored = name !== "SIGTERM" && (name !== "SIGINT" || isFromTerminal);
@@ -38,6 +40,9 @@ export function handleSignals(session: Session, divert?: SignalDiversion): () =>
   native().watchInterrupts();
   return () => {
     for (const name of SIGNALS) process.off(name, handle);
+    // Node drops a signal that is still on its way to a handler.
+    const { SIGINT } = constants.signals;
+    if (!hasHeardCtrlC && !ignored.includes(SIGINT) && native().interruptCameFromTerminal()) endBySignal(SIGINT);
   };
 }
 

@@ -94,8 +94,8 @@ export class RunningStep {
     const { ending } = this.#tree;
     const { scope, sharing } = this.request;
     if (!ending) return scope.stop;
-    // Ctrl-C reaches the command and oma together, and oma's handler runs later in this turn.
-    if (sharing?.terminal) await nextTurn();
+    // Ctrl-C reaches the command and oma together, but Node may run oma's handler only after its next wait for input.
+    if (sharing?.terminal) await nextTurn().then(nextTurn);
     if (ending.exitCode === 0 && !ending.wasStopped) return undefined;
     // A nested oma, or the keeper, may have acted on a stop that this process has not seen yet.
     this.session.poll();

@@ -15,7 +15,7 @@ constexpr double kFirstKillSweepMs = 1;
 constexpr double kSlowestSweepMs = 1000;
 // A program that has just been written may stay busy while another process still holds its descriptor.
 constexpr double kStartRetryMs = 10;
-constexpr int kStartRetries = 100;
+constexpr double kStartPatienceMs = 2000;
 constexpr int kTimeoutExitCode = 124;
 constexpr int kOwnErrorExitCode = 125;
 
@@ -85,6 +85,8 @@ void Keeper::handle(Request request) {
 }
 
 void Keeper::start(Request& request) {
+  // A start that has failed wakes the keeper at once, by the SIGCHLD of its child.
+  if (next_sweep_ms_ != kNever && uptime_ms() < std::min(next_sweep_ms_, phase_ends_ms_)) return;
   Command& command = request.command;
   try {
     // oma may have been frozen between admitting the command and asking for it.
@@ -94,7 +96,8 @@ void Keeper::start(Request& request) {
     tree_ = platform_.start(command);
   } catch (const StartFailure& failure) {
     next_sweep_ms_ = uptime_ms() + kStartRetryMs;
-    if (!failure.may_pass || ++start_retries_ > kStartRetries) refuse(failure);
+    phase_ends_ms_ = std::min(phase_ends_ms_, uptime_ms() + kStartPatienceMs);
+    if (!failure.may_pass || uptime_ms() >= phase_ends_ms_) refuse(failure);
     return;
   } catch (const std::system_error& error) {
     refuse({kOwnErrorExitCode, error.what()});
@@ -102,7 +105,7 @@ void Keeper::start(Request& request) {
   }
   output_.close_commands_ends();
   phase_ = Phase::kRunning;
-  next_sweep_ms_ = kNever;
+  phase_ends_ms_ = next_sweep_ms_ = kNever;
   grace_ms_ = request.grace_ms;
   set_deadline(request.deadline_ms);
   const Identity leader = tree_->leader();

@@ -45,7 +45,6 @@ class Keeper {
   Phase phase_ = Phase::kWaiting;
   bool must_stop_ = false;
   std::optional<Request> start_;  // kept from when it is read
-  int start_retries_ = 0;
 
   std::unique_ptr<KeptTree> tree_;
   std::unique_ptr<File> endings_;

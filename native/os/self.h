@@ -15,6 +15,7 @@ size_t spare_descriptors();
 
 // Call it after each new JavaScript handler for SIGINT, which it wraps, because Node does not say who sent a signal.
 void watch_interrupts();
+// Whether the latest SIGINT was a Ctrl-C. It is true as soon as the signal has arrived, before any handler has run.
 bool interrupt_came_from_terminal();
 
 // Ends this process by the signal, without a core dump. Returns only if that cannot be done.

@@ -22,11 +22,13 @@ namespace oma {
 namespace {
 
 void (*nodes_interrupt_handler)(int) = nullptr;
-[[maybe_unused]] std::atomic<bool> last_interrupt_was_kernels = false;
+std::atomic<bool> may_be_from_terminal = false;
 
 void note_interrupt(int number, [[maybe_unused]] siginfo_t* info, void* /*context*/) {
 #ifdef SI_KERNEL
-  last_interrupt_was_kernels = info->si_code == SI_KERNEL;
+  may_be_from_terminal = info->si_code == SI_KERNEL;
+#else
+  may_be_from_terminal = true;
 #endif
   nodes_interrupt_handler(number);
 }
@@ -46,12 +48,12 @@ std::string raw_environment() { return join_terminated(*_NSGetEnviron()); }
 // macOS does not mark the terminal's signals, so any SIGINT counts as one while oma is in the foreground.
 bool interrupt_came_from_terminal() {
   const Descriptor terminal(open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  return terminal && tcgetpgrp(terminal.get()) == getpgrp();
+  return may_be_from_terminal && terminal && tcgetpgrp(terminal.get()) == getpgrp();
 }
 #else
 std::string raw_arguments() { return read_proc_file("/proc/self/cmdline"); }
 std::string raw_environment() { return join_terminated(environ); }
-bool interrupt_came_from_terminal() { return last_interrupt_was_kernels; }
+bool interrupt_came_from_terminal() { return may_be_from_terminal; }
 #endif
 
 size_t spare_descriptors() {

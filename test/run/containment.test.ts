@@ -53,7 +53,7 @@ describe("signals to oma", () => {
     ["SIGINT", 130, "cancelled", "cancelled"],
     ["SIGTERM", 143, null, "interrupted"],
     ["SIGHUP", 129, null, "interrupted"],
-    ["SIGUSR1", 138, null, "interrupted"],
+    ["SIGQUIT", 131, null, "interrupted"],
   ])("%s exits %i", async (signal, code, stopReason, state) => {
     const { box, run } = await started(ESCAPING, ENDLESS_GRACE);
     run.kill(signal);

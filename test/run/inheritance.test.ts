@@ -56,7 +56,7 @@ test("a program that is still open for writing starts once it is closed", async 
   const box = new Sandbox();
   box.write("job", "#!/bin/sh\necho ran", 0o755);
   const journal = box.journalPath("s");
-  const writer = `{ : >held; until grep -qs '"start"' ${journal}; do sleep 0.01; done; sleep 0.05; } 9>>job &`;
+  const writer = `{ : >held; until grep -qs '"start"' ${journal}; do sleep 0.01; done; sleep 0.2; } 9>>job &`;
   const result = await box.sh(`${writer} until [ -e held ]; do :; done; oma run --session-id s ./job`);
   expect(result).toEqual({ code: 0, stdout: "ran\n", stderr: "" });
 });
