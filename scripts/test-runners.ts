@@ -5,8 +5,11 @@ import { join } from "node:path";
 import { besideEngine, type EngineName, findObstacle } from "./engines/engines";
 import { installVendors } from "./install-vendors";
 
-/** The tests mostly wait, so two lanes fit on two cores. Kubernetes takes as long as the others together. */
-const LANES: EngineName[][] = [["kubernetes"], ["podman", "ssh", "slurm"]];
+/** The tests mostly wait, so two lanes fit on two cores. */
+const LANES: EngineName[][] = [
+  ["kubernetes", "ssh"],
+  ["podman", "slurm"],
+];
 const VITEST = [
   process.execPath,
   "node_modules/vitest/vitest.mjs",

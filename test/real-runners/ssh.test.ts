@@ -96,3 +96,18 @@ test("a flood of output holds up neither the dead man's switch nor a stop", asyn
   expectExit(await oma.done, 124);
   expect((await box.task("t")).reason).toBe("the deadline passed (during the command)");
 });
+
+test("with oma frozen, the host keeps the deadline by itself", async () => {
+  const box = projectWith({ ssh: "far", silence_seconds: 3600 });
+  const oma = await box.startHanging();
+  const journalOnHost = `/run/job-tmp/oma-job-${box.events("remote-job")[0].marker}/sessions/s/journal.jsonl`;
+
+  await box.oma(["run", "--session-id", "s", "--timeout", "8s", "--", "true"]);
+  await expect.poll(() => readFileSync(journalOnHost, "utf8")).toContain('"type":"deadline"');
+  oma.kill("SIGSTOP");
+
+  await expect.poll(() => box.sleepers()).toEqual([]);
+  oma.kill("SIGCONT");
+  expectExit(await oma.done, 124);
+  expect(box.work("early.txt")).toBe("early\n");
+});

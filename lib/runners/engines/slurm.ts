@@ -12,8 +12,8 @@ const LOG_IN = 'USER=$(id -un); eval "HOME=~$USER"; export USER HOME; exec /bin/
 
 export const slurm: Engine = {
   variables: ["SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS"],
-  // Inside an allocation these would make `srun` start a step and not a job. The last two would filter our queries.
-  hiddenVariables: /^(SLURM_(?!CONF|CLUSTERS$|JWT$|ACCOUNT$|PARTITION$|QOS$)|SQUEUE_|SCANCEL_)/,
+  // `srun` hands these to the job, and inside an allocation starts a step by them. The last two filter our queries.
+  hiddenVariables: /^(SLURM_(?!CONF|CLUSTERS$|ACCOUNT$|PARTITION$|QOS$)|SQUEUE_|SCANCEL_)/,
 
   async locate(client) {
     await client.ask(["squeue", "--noheader", "--me", "--name=oma"]);

@@ -10,6 +10,8 @@ import { LogInbox } from "./log-inbox";
 import type { Mirror } from "./mirror";
 import { RemoteSteps } from "./steps";
 
+/** Starting over costs no retry, so a job could otherwise ask for attempts without end. */
+const MAX_FRESH_STARTS = 100;
 const FAILURE_OUTPUT_BYTES = 64 * 1024;
 
 /** Home's side of the talk with a job that has its files: it asks for attempts, and takes in all that comes back. */
@@ -23,6 +25,7 @@ export class Exchange {
   readonly #inform: () => void;
   /** Resolves when the job has said bye, and rejects when the link or the job has failed. */
   readonly #ended: Promise<void>;
+  #freshStarts = 0;
   #saving?: Promise<void>;
   #saveFailure?: string;
   #onVerdict?: (verdict: Verdict) => void;
@@ -113,6 +116,9 @@ export class Exchange {
   }
 
   #conclude({ verdict, answer }: ToHomeOf<"verdict">): void {
+    if (verdict.outcome !== "completed" && verdict.next === "start-over" && ++this.#freshStarts > MAX_FRESH_STARTS) {
+      throw new OmaError(`the job started over more than ${MAX_FRESH_STARTS} times`);
+    }
     if (answer !== undefined) this.answer = this.#logs.locate(answer);
     if (verdict.outcome === "completed" && this.#saveFailure !== undefined) throw new OmaError(this.#saveFailure);
     const log =

@@ -41,6 +41,8 @@ export class LogInbox {
     if (gap) {
       // The log has lost its middle on the host. This follows the keeper's order, on which readers of the log rely.
       size = Math.min(size, gap[0]);
+      // Appending nothing replaces a link that somebody has put in the log's place.
+      createLogFile(path, "", "a");
       truncateSync(path, size);
       createLogFile(`${path}.gap`, `${gap.join(" ")}\n`);
     }
