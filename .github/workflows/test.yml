@@ -45,7 +45,7 @@ jobs:
       - uses: actions/setup-node@v4
         with: { node-version: "${{ matrix.node }}", cache: npm }
       - if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install --yes fish lsof parallel zsh
+        run: sudo apt-get update && sudo apt-get install --yes bubblewrap fish lsof parallel socat zsh
       - run: npm test
 
   prebuilds:

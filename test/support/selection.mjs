@@ -15,7 +15,7 @@ const PORTABLE_HELPERS = ["support/processes.ts", "support/temp-folder.ts"].map(
 /** Linux's files and tools, GNU's options, and fixtures that are compiled against Linux's headers. */
 const NEEDS_LINUX = [
   /\/proc\b|\/dev\/(shm|full)\b|LD_PRELOAD/,
-  /\b(setsid|unshare|nsenter|prlimit|setpriv|flock|strace|mkfs|g\+\+)(?!\w)/,
+  /\b(setsid|unshare|nsenter|prlimit|setpriv|flock|strace|mkfs|bwrap|mount(?= -)|g\+\+)(?!\w)/,
   /"script"|\bsleep infinity\b|\bsed -i\b|\bstat -c\b|\bdate \+%s%N|\/bin\/(true|false|timeout)\b/,
   /\w\.(c|cc|py)["`]/,
 ];
