@@ -49,7 +49,9 @@ export async function diff(site: CallSite, request: DiffRequest): Promise<{ task
 }
 
 function chooseTasks(all: TaskRecord[], { sessionId, task: name }: DiffRequest): TaskRecord[] {
-  if (name === undefined) return all;
+  // The work of a winning candidate is its task's too, and is shown once.
+  const winners = new Set(all.map(({ won }) => won?.winner));
+  if (name === undefined) return all.filter(({ spec }) => !winners.has(spec.id));
   const exact = all.filter(({ spec }) => spec.id === name);
   const chosen = exact.length > 0 ? exact : all.filter(({ spec }) => goesBy(name, spec));
   if (chosen.length === 0) {

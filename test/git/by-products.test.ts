@@ -16,13 +16,13 @@ test("what setup, copy and checks write is not committed, even by the agent, and
     copy: ["./config/local.json"],
     setup: "echo KEY=1 >.env; ln -s $P data; mkdir deps; echo x >deps/x; echo x >x.swp; echo 2 >lock",
     run: "cat key.secret config/local.json >seen; git add -A; git commit -qm mine; echo raw >new",
-    verify: "echo report >report.xml; sed s/raw/formatted/ new >tmp; mv tmp new",
+    verify: "echo report >report.xml; sed s/raw/formatted/ new >tmp; mv tmp new; echo end >>seen",
   });
 
   expect([state, reason]).toEqual(["completed", "not the agent's work, so left out: lock"]);
   expect(box.git("log", "--format=", "--name-only", "main..oma/s/t")).not.toMatch(/env|data|local|swp/);
   expect(box.changedOn()).toEqual(["new", "seen"]);
-  expect([box.git("show", "oma/s/t:seen"), box.git("show", "oma/s/t:new")]).toEqual(["key\nlocal", "formatted"]);
+  expect([box.git("show", "oma/s/t:seen"), box.git("show", "oma/s/t:new")]).toEqual(["key\nlocal\nend", "formatted"]);
   expect(await box.mergeAndPrune()).toBe("deleted");
 });
 
@@ -100,4 +100,14 @@ test("a worktree without oma's notes, as 0.1.0 made them, is resumed and pruned 
 
   expect(box.changedOn()).toEqual(["work"]);
   expect(await box.mergeAndPrune()).toBe("deleted");
+});
+
+test("a file of setup's that the agent committed stays out, although a resume's setup writes it again", async () => {
+  const box = new Repository();
+  const run = 'touch work; git add -f .env work; git commit -qm all; test -e "$P/fixed"';
+  await box.run({ setup: "echo KEY=1 >.env", run });
+  box.write("fixed", "");
+
+  expect((await box.agent("resume", "s")).code).toBe(0);
+  expect(box.changedOn()).toEqual(["work"]);
 });

@@ -34,7 +34,7 @@ test("work that amends the commit it started from can still be fast-forwarded to
 });
 
 test.each([
-  ["a stash", "touch lost; git stash -qu", /stash@\{0\}/, "git stash pop"],
+  ["a stash", "git checkout -q --detach; touch lost; git stash -qu", /stash@\{0\}/, "git stash pop"],
   [
     "no branch",
     "git checkout -q --detach; touch lost; git add lost; git commit -qm x; git checkout -q -",
@@ -47,6 +47,7 @@ test.each([
   const task = await box.run({ run });
 
   expect([task.state, task.reason]).toEqual(["partial", expect.stringMatching(reason)]);
+  expect((await box.agent("resume", "s")).code).toBe(1);
   await box.sh(`cd ${task.worktree.path}; ${remedy}`);
   expect((await box.agent("resume", "s")).code).toBe(0);
   expect(box.changedOn()).toEqual(["lost"]);

@@ -1,8 +1,9 @@
 // What a checkout holds beyond its HEAD.
+import { IndexListing } from "./index-listing";
 import { asInput, type GitPath, listPaths, statsOf } from "./paths";
 import type { WorkFolder } from "./work-folder";
 
-export const GITLINK_MODE = "160000";
+export { GITLINK_MODE } from "./index-listing";
 
 const STATUS = [
   ...["-c", "status.showUntrackedFiles=all", "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind"],
@@ -32,29 +33,27 @@ export interface Changes {
   changed: Change[];
   /** Files, and folders that are ignored as a whole. */
   ignored: GitPath[];
-  /** The mode and the object of each path in the index, as in "100644 3fa9c1…". */
-  entries: Map<GitPath, string>;
+  index: IndexListing;
 }
 
 /** Give it a copy of the index, in which it clears the marks that hide a file's changes from git. */
 export async function readChanges({ path, plain, supervised }: Omit<WorkFolder, "gitFolder">): Promise<Changes> {
-  const lines = await listPaths(plain, ["ls-files", "-z", "--stage", "-v"]);
-  const pathOf = (entry: string): GitPath => entry.slice(entry.indexOf("\t") + 1);
-  const assumed = lines.filter((entry) => /^[a-z]/.test(entry)).map(pathOf);
-  // A file that a sparse checkout leaves out has not been deleted.
-  const skipped = lines.filter((entry) => /^s/i.test(entry) && statsOf(path, pathOf(entry))).map(pathOf);
-  for (const [flag, paths] of [
-    ["--no-assume-unchanged", assumed],
-    ["--no-skip-worktree", skipped],
-  ] as const) {
-    if (paths.length > 0) await supervised.run(["update-index", flag, "-z", "--stdin"], asInput(paths));
-  }
-  const entries = new Map(lines.map((entry) => [pathOf(entry), entry.slice(2, entry.indexOf("\t") - 2)]));
-  return { ...parseStatus(await listPaths(supervised, STATUS)), entries };
+  // Both are awaited even if one fails, so that no step outlives this call.
+  const reads = [IndexListing.read(plain), listPaths(supervised, STATUS)] as const;
+  await Promise.allSettled(reads);
+  const [index, status] = await Promise.all(reads);
+  const hidden = {
+    "--no-assume-unchanged": index.assumedUnchanged(),
+    // A file that a sparse checkout leaves out has not been deleted.
+    "--no-skip-worktree": index.skipped().filter((file) => statsOf(path, file)),
+  };
+  const marks = Object.entries(hidden).filter(([, paths]) => paths.length > 0);
+  for (const [flag, paths] of marks) await supervised.run(["update-index", flag, "-z", "--stdin"], asInput(paths));
+  return { ...parseStatus(marks.length > 0 ? await listPaths(supervised, STATUS) : status), index };
 }
 
-function parseStatus(lines: string[]): Omit<Changes, "entries"> {
-  const status: Omit<Changes, "entries"> = { changed: [], ignored: [] };
+function parseStatus(lines: string[]): Omit<Changes, "index"> {
+  const status: Omit<Changes, "index"> = { changed: [], ignored: [] };
   for (const line of lines) {
     const fields = line.split(" ");
     const [letter = "", second = "", third = ""] = fields;
@@ -79,8 +78,4 @@ function parseStatus(lines: string[]): Omit<Changes, "entries"> {
     }
   }
   return status;
-}
-
-export function gitlinksOf({ entries }: Changes): GitPath[] {
-  return [...entries].filter(([, entry]) => entry.startsWith(GITLINK_MODE)).map(([path]) => path);
 }

@@ -46,8 +46,9 @@ export function commitWork(folder: WorkFolder, worktree: Worktree, message: stri
     const merged = mergeHeadsOf(folder);
     const tip = await commitUnlessSame(git, { tree: snapshot.tree, head, others: [...merged, ...rejoined], message });
     if (tip !== oldTip) await git.run(["update-ref", "-m", `oma: ${message}`, ref, tip, oldTip ?? ""]);
-    // The agent may have switched to one of the user's branches.
-    if (branch !== worktree.branch) await git.run(["symbolic-ref", "HEAD", ref]);
+    // The agent may have switched to one of the user's branches. The reflog says so in git's words, for `strays.ts`.
+    const move = `checkout: moving from ${branch ?? head} to ${worktree.branch}`;
+    if (branch !== worktree.branch) await git.run(["symbolic-ref", "-m", move, "HEAD", ref]);
     if (snapshot.tree) renameSync(indexFile, join(gitFolder, "index"));
     if (merged.length > 0) await git.run(["merge", "--quit"]);
 

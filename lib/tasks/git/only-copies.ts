@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readPointer } from "../../config/repository";
 import { ByProducts } from "./by-products";
-import { type Changes, gitlinksOf, readChanges } from "./changes";
+import { type Changes, readChanges } from "./changes";
 import type { Git } from "./git";
 import { describePaths, filesAt, type GitPath, isGitFolder, listPaths, readable, statsOf, withParents } from "./paths";
 import { findCommit } from "./repository";
@@ -45,11 +45,11 @@ async function findInRepositories(
   original: string,
   byProducts: ByProducts,
 ): Promise<string | undefined> {
-  const folders = new Set([...changes.entries.keys()].flatMap((path) => [...withParents(path)].slice(1)));
+  const folders = new Set(changes.index.paths().flatMap((path) => [...withParents(path)].slice(1)));
   const nested = [...folders].filter(
     (path) => statsOf(folder.path, `${path}/.git`)?.isFile() || isFilled(folder.path, `${path}/.git`),
   );
-  const submodules = gitlinksOf(changes).filter((path) => isFilled(folder.path, path));
+  const submodules = changes.index.gitlinks().filter((path) => isFilled(folder.path, path));
   for (const path of [...nested, ...submodules]) {
     const [inner, theirs] = [join(folder.path, readable(path)), join(original, readable(path))];
     const dotGit = statsOf(inner, ".git");

@@ -2,7 +2,9 @@
 import { ByProducts, stampOf } from "./by-products";
 import { type Changes, readChanges } from "./changes";
 import { writeExcludes } from "./excludes";
+import type { Git } from "./git";
 import { type ByProduct, fileSystemTime, type Notes, nextFileSystemTime, readNotes, updateNotes } from "./notes";
+import { type GitPath, listPaths } from "./paths";
 import { type WorkFolder, withIndexCopy } from "./work-folder";
 
 /** Runs `step`, and notes what it writes. A file that the agent had changed stays the agent's. */
@@ -11,36 +13,51 @@ export async function noteByProducts<Result>(
   origin: ByProduct["origin"],
   step: () => Promise<Result>,
 ): Promise<Result> {
-  const start = await noteStepStart(folder);
+  const since = await noteStepStart(folder);
   const result = await step();
-  await noteStepEnd(folder, start, () => origin);
+  await noteStepEnd(folder, since, () => origin);
   return result;
 }
 
-/** Gives the time that `noteStepEnd` needs. */
-export async function noteStepStart(folder: WorkFolder): Promise<number> {
+/** Gives the time that `noteStepEnd` needs. The files in the commits after `start` are the agent's too. */
+export async function noteStepStart(folder: WorkFolder, start?: string): Promise<number> {
   await settleUnfinishedStep(folder);
   const before = await withIndexCopy(folder, readChanges);
   const known = new ByProducts(folder);
   const work = before.changed.filter((change) => !known.includes(change)).map(({ path }) => path);
+  const committed = await listCommitted(folder.plain, start, before.head);
   const byProducts = known.untouched();
   // The step may write to a file that the agent has edited, which must not make that file a by-product again.
   updateNotes(folder, {
     byProducts: [...byProducts, ...known.editedSecrets()],
-    workBefore: [...work, ...before.ignored],
+    workBefore: [...work, ...committed.filter((path) => !known.isUntouched(path)), ...before.ignored],
   });
   return fileSystemTime(folder.path);
+}
+
+async function listCommitted(git: Git, start?: string, head?: string): Promise<GitPath[]> {
+  if (!start || !head || start === head) return [];
+  return listPaths(git, [
+    "diff-tree",
+    "-r",
+    "-z",
+    "--name-only",
+    "--diff-filter=d",
+    "--ignore-submodules",
+    start,
+    head,
+  ]);
 }
 
 /** `originOf` is asked last, when it has had time to show whether the step has left a server running. */
 export async function noteStepEnd(
   folder: WorkFolder,
-  start: number,
+  since: number,
   originOf: () => ByProduct["origin"],
 ): Promise<void> {
   const after = await withIndexCopy(folder, readChanges);
   const { periods } = readNotes(folder);
-  await settle(folder, after, originOf(), { periods: [...periods, [start, await nextFileSystemTime(folder.path)]] });
+  await settle(folder, after, originOf(), { periods: [...periods, [since, await nextFileSystemTime(folder.path)]] });
 }
 
 /** Ends the note of a step whose end oma did not see. */
@@ -57,8 +74,10 @@ async function settle(
   const notes = readNotes(folder);
   const work = new Set(notes.workBefore);
   const byProducts = new Map(notes.byProducts.map((earlier) => [earlier.path, earlier]));
-  for (const { path } of after.changed.filter((change) => !work.has(change.path) && change.kind !== "conflict")) {
-    const first = byProducts.get(path) ?? { path, origin, entry: after.entries.get(path) };
+  const changed = after.changed.filter(({ kind }) => kind !== "conflict").map(({ path }) => path);
+  // A by-product that the agent has committed shows no change when the step writes it again.
+  for (const path of [...new Set([...byProducts.keys(), ...changed])].filter((one) => !work.has(one))) {
+    const first = byProducts.get(path) ?? { path, origin, entry: after.index.entryOf(path) };
     byProducts.set(path, { ...first, stamp: stampOf(folder.path, path) });
   }
   const ignored = [...new Set([...notes.ignored, ...after.ignored.filter((path) => !work.has(path))])];

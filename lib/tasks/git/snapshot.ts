@@ -1,6 +1,6 @@
 // Turns a worktree's files into a git tree: the agent's work, and no by-product.
 import { ByProducts } from "./by-products";
-import { type Change, type Changes, gitlinksOf, readChanges } from "./changes";
+import { type Change, type Changes, readChanges } from "./changes";
 import type { Git } from "./git";
 import type { ByProduct } from "./notes";
 import { asInput, type GitPath, statsOf } from "./paths";
@@ -34,7 +34,7 @@ export async function takeSnapshot(folder: WorkFolder, start: string): Promise<S
 
   const untouched = byProducts.untouched();
   // The agent's `git add` or `git commit -a` may have taken by-products along.
-  const sweptIn = untouched.filter(({ path, entry }) => changes.entries.get(path) !== entry);
+  const sweptIn = untouched.filter(({ path, entry }) => changes.index.entryOf(path) !== entry);
   const unstaged = work.filter((change) => change.isUnstaged && !isWithheld(change));
   await stage(folder.supervised, sweptIn, unstaged);
   const isAsHead = sweptIn.length + unstaged.length === 0 && !changes.changed.some(({ isStaged }) => isStaged);
@@ -80,7 +80,7 @@ async function readWithNestedFiles(folder: WorkFolder, start: string, byProducts
   const holdsRepository = (path: GitPath): boolean => statsOf(folder.path, `${path}/.git`)?.isDirectory() === true;
   for (const opened = new Set<GitPath>(); ; ) {
     const changes = await readChanges(folder);
-    const linked = gitlinksOf(changes).filter((path) => !byProducts.isUntouched(path) && holdsRepository(path));
+    const linked = changes.index.gitlinks().filter((path) => !byProducts.isUntouched(path) && holdsRepository(path));
     const submodules = linked.length > 0 ? await findSubmodules(folder, start) : new Map();
     const untracked = changes.changed.filter((change) => change.kind === "repository" && !byProducts.includes(change));
     const nested = [...linked.filter((path) => !submodules.has(path)), ...untracked.map(({ path }) => path)].filter(

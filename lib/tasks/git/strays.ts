@@ -78,8 +78,9 @@ export async function findStrayWork(
       return `it left commits on the branch ${holder}; merge that in ${folder.path} or delete it, and resume`;
     }
   }
-  const visited = [worktree.branch, ...[final, ...departures].map(({ branch = "(no branch)" }) => branch)];
-  const stash = await findOwnStash(folder, stashes, new Set(visited), final.head);
+  const renamed = moves.flatMap(({ action }) => /^Branch: renamed refs\/heads\/(\S+)/.exec(action)?.[1] ?? []);
+  const visited = [worktree.branch, ...renamed, ...departures.map(({ branch = "(no branch)" }) => branch)];
+  const stash = await findOwnStash(folder, stashes, new Set([...visited, final.branch ?? "(no branch)"]), final.head);
   return stash && `it left work in ${stash}; apply that in ${folder.path} or drop it, and resume`;
 }
 

@@ -2,8 +2,9 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { OmaError } from "../../errors";
-import { type Change, type Changes, GITLINK_MODE, gitlinksOf } from "./changes";
+import type { Change, Changes } from "./changes";
 import type { Git } from "./git";
+import { GITLINK_MODE } from "./index-listing";
 import { type GitPath, listPaths, namesIn, readable, statsOf } from "./paths";
 import { isUnready, markReady, markUnready } from "./places";
 import { findCommit } from "./repository";
@@ -76,7 +77,7 @@ export async function findWorkInSubmodules(
   start: string,
   { changes, work }: { changes: Changes; work: Change[] },
 ): Promise<GitPath[]> {
-  const filled = gitlinksOf(changes).filter((path) => isFilled(folder.path, path));
+  const filled = changes.index.gitlinks().filter((path) => isFilled(folder.path, path));
   if (filled.length === 0) return [];
   const submodules = await findSubmodules(folder, start);
   const dirty = new Set(work.filter(({ isDirtyInside }) => isDirtyInside).map(({ path }) => path));

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { resolve } from "node:path";
 import type { TaskSpec } from "../../journal/task-spec";
-import type { Worktree } from "../../journal/worktrees";
+import { startOf, type Worktree } from "../../journal/worktrees";
 import type { Variables } from "../../process/environment";
 import type { Scope } from "../../session/scope";
 import type { Session } from "../../session/session";
@@ -74,9 +74,9 @@ export class TaskWorktree implements Workplace {
     if (!custody) return blocked("the task has no worktree");
     let verdict: Verdict | undefined;
     try {
-      const start = await noteStepStart(await custody.reopen());
+      const since = await noteStepStart(await custody.reopen(), startOf(custody.prepared.worktree));
       verdict = await run();
-      await custody.keepBooks((folder) => noteStepEnd(folder, start, () => (this.#leftServers() ? "server" : "step")));
+      await custody.keepBooks((folder) => noteStepEnd(folder, since, () => (this.#leftServers() ? "server" : "step")));
       return verdict;
     } catch (error) {
       return verdict && verdict.outcome !== "completed" ? verdict : judgeFailure(error);
