@@ -1,12 +1,15 @@
 import { existsSync, realpathSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { isWithin, upwardFrom } from "../config/paths";
+import { findRepository, type Repository } from "../config/repository";
 
-/** `cwd` and the folders above it, up to the root of its repository: where the CLIs look for a project's settings. */
+/** Whoever owns it: the CLIs read a stranger's repository too. */
+export function repositoryOf(cwd: string): Repository | undefined {
+  return findRepository(realpathSync(cwd), existsSync);
+}
+
+/** `cwd` and the folders above it, up to the top of its repository: where the CLIs look for a project's settings. */
 export function projectFolders(cwd: string): string[] {
-  const folders: string[] = [];
-  for (let folder = realpathSync(cwd); folder !== folders.at(-1); folder = dirname(folder)) {
-    folders.push(folder);
-    if (existsSync(join(folder, ".git"))) return folders;
-  }
-  return folders.slice(0, 1);
+  const folder = realpathSync(cwd);
+  const top = repositoryOf(folder)?.top ?? folder;
+  return upwardFrom(folder).filter((above) => isWithin(top, above));
 }

@@ -2,8 +2,9 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, delimiter, dirname, isAbsolute, relative, sep } from "node:path";
+import { basename, delimiter, dirname, isAbsolute } from "node:path";
 import type { CallSite, ConfiguredSite } from "../../config/call-site";
+import { isWithin, upwardFrom } from "../../config/paths";
 import type { TaskSpec } from "../../journal/task-spec";
 import { readVariable, type Variables } from "../../process/environment";
 import { findProgram } from "../../process/program";
@@ -41,12 +42,9 @@ export function withoutSuppliedFolders(variables: Variables, workspaces: string[
 /** A repository that holds the home folder holds the user's own programs and settings, and is no stranger's. */
 function isInRepository(folder: string, workspace: string): boolean {
   const root = projectFolders(workspace).at(-1) ?? workspace;
-  if (contains(root, realPathOf(homedir()))) return false;
+  if (isWithin(root, realPathOf(homedir()))) return false;
   // A link that the repository holds may lead out of it, and the way to the repository may lead through a link.
-  for (let above = folder; !contains(root, realPathOf(above)); above = dirname(above)) {
-    if (above === dirname(above)) return false;
-  }
-  return true;
+  return upwardFrom(folder).some((above) => isWithin(root, realPathOf(above)));
 }
 
 /** A file that git ignores and does not track cannot have come with a checkout, so it is the user's own. */
@@ -64,9 +62,4 @@ function isIgnored(file: string, workspace: string, variables: Variables): boole
 
 function realPathOf(path: string): string {
   return existsSync(path) ? realpathSync(path) : path;
-}
-
-function contains(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }

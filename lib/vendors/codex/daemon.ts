@@ -11,14 +11,20 @@ const HELP_PATIENCE_MS = 5000;
 
 /** These say where the work runs already. */
 const OWN_CHOICE = /^(--no-daemon|--remote(=.*)?|--cloud)$/;
-/** The subcommands that never open a conversation in the terminal UI, and that scripts run most. */
-const HEADLESS = ["exec", "e", "review"];
+/** The subcommands that do their work alone, and those that are about the daemon. */
+const LEFT_ALONE = ["exec", "e", "review", "agents", "app-server", "queue", "remote-control"];
 
-/** Takes a command line that starts Codex, and adds the flag that keeps its work in its own process. */
+const CODEX = /(^|[/\\])codex(\.exe|\.cmd|@latest)?$/i;
+/** What may stand before the program's name, as in `env A=1 codex` and `npx -y @openai/codex`. */
+const PRELUDE = /^(env|nice|nohup|npx|bunx|pnpx|-y|--yes|\w+=.*)$/s;
+
+/** If the command line starts Codex, adds the flag that keeps its work in its own process. */
 export function withoutDaemon(argv: string[], site: CallSite): string[] {
-  const [program = "", ...words] = argv;
-  if (HEADLESS.includes(words[0] ?? "") || words.some((word) => OWN_CHOICE.test(word))) return argv;
-  return predatesDaemon(program, site) ? argv : [program, FLAG, ...words];
+  const position = argv.findIndex((word) => !PRELUDE.test(word));
+  const [program = "", ...words] = argv.slice(position);
+  if (!CODEX.test(program) || LEFT_ALONE.includes(words[0] ?? "")) return argv;
+  if (words.some((word) => OWN_CHOICE.test(word)) || (position === 0 && predatesDaemon(program, site))) return argv;
+  return [...argv.slice(0, position), program, FLAG, ...words];
 }
 
 /** Such a Codex would refuse the flag. A user's own wrapper script may do anything, so it is not run for a trial. */
