@@ -89,7 +89,7 @@ function amount(text: string): number {
   return value;
 }
 
-function repeatable(text: string, earlier: string[] = []): string[] {
+export function repeatable(text: string, earlier: string[] = []): string[] {
   if (text.trim() === "") throw new InvalidArgumentError("It is empty.");
   return [...earlier, text];
 }

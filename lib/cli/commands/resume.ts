@@ -8,10 +8,12 @@ import type { Amendment } from "../../tasks/resume/amendment";
 import { type Decision, isHeldBack } from "../../tasks/resume/decisions";
 import { type JobFlags, jobObserver, summarise } from "../agent-job";
 import { configuredSiteOf, onRun, openRequest } from "../command";
-import { addBudgetOptions, addCapOptions, addReportOptions, taskOptionsOf, wholeNumber } from "../options";
+import { addBudgetOptions, addCapOptions, addReportOptions, repeatable, taskOptionsOf, wholeNumber } from "../options";
 import { printJson, STDOUT } from "../output";
 
 interface ResumeFlags extends JobFlags, Amendment {
+  allow?: string[];
+  network?: boolean;
   verify?: string;
   dryRun?: boolean;
   maxAttempts?: number;
@@ -25,6 +27,8 @@ export function define(command: Command): void {
     .argument("[tasks...]", "only these, whatever their attempts so far")
     .option("-m, --message <text>", "continue the conversation with these words, even if the task has completed")
     .addOption(new Option("--permissions <tier>", "what the agent may do from now on").choices(PERMISSIONS))
+    .option("--allow <command>", "one more shell command that the agent may run; repeatable", repeatable)
+    .option("--network", "open the network in the vendor's sandbox from now on")
     .option("--verify <command>", "the task's check from now on")
     .option("--vendor <name>", "the agent CLI from now on")
     .option("--dry-run", "show what would be reused, run or left")
@@ -47,8 +51,15 @@ export function define(command: Command): void {
 }
 
 async function resumeCommand(flags: ResumeFlags, sessionId: string, named: string[]): Promise<number> {
-  const { as, maxAttempts, message, permissions, vendor } = flags;
-  const amendment = { message, permissions, vendor, verify: taskOptionsOf({ verify: flags.verify }).verify };
+  const { as, maxAttempts, message, permissions, allow, network, vendor } = flags;
+  const amendment = {
+    message,
+    permissions,
+    allow,
+    network,
+    vendor,
+    verify: taskOptionsOf({ verify: flags.verify }).verify,
+  };
   const only = named.length > 0 ? named : undefined;
   const ready = prepareResume(
     await configuredSiteOf(flags),

@@ -9,6 +9,9 @@ import { chooseVendors } from "../input/vendor-choice";
 export interface Amendment {
   message?: string;
   permissions?: Permissions;
+  /** Added to the commands that the agent may run. */
+  allow?: string[];
+  network?: boolean;
   verify?: Command;
   vendor?: string;
 }
@@ -18,11 +21,12 @@ export function amendsAnything(amendment: Amendment = {}): boolean {
 }
 
 /** Whether the agent must run again, even if its work was done. A new check alone needs only that check. */
-export function amendsTheAgent({ message, permissions, vendor }: Amendment = {}): boolean {
-  return (message ?? permissions ?? vendor) !== undefined;
+export function amendsTheAgent({ message, permissions, allow, network, vendor }: Amendment = {}): boolean {
+  return (message ?? permissions ?? allow ?? network ?? vendor) !== undefined;
 }
 
-export function amend(spec: TaskSpec, { message, permissions, verify, vendor }: Amendment, config: Config): TaskSpec {
+export function amend(spec: TaskSpec, amendment: Amendment, config: Config): TaskSpec {
+  const { message, permissions, allow, network, verify, vendor } = amendment;
   if (message?.trim() === "") throw new OmaError("the message is empty");
   // A plan's checks, which name their folder, are required whatever the task's own check is.
   const required = spec.checks?.filter(({ cwd }) => cwd !== undefined) ?? [];
@@ -38,6 +42,8 @@ export function amend(spec: TaskSpec, { message, permissions, verify, vendor }: 
     candidates: vendor === undefined ? spec.candidates : spec.candidates?.map(() => chosen),
     checks,
     permissions: permissions ?? spec.permissions,
+    allow: allow ? [...(spec.allow ?? []), ...allow] : spec.allow,
+    network: network ?? spec.network,
     followUp: message ?? spec.followUp,
   };
 }
