@@ -35,8 +35,8 @@ export function withoutSuppliedFolders(variables: Variables, workspaces: string[
   const path = readVariable(variables, "PATH");
   const isOwn = (folder: string): boolean =>
     isAbsolute(folder) && !workspaces.some((workspace) => isInRepository(folder, workspace));
-  // An empty PATH would mean the current folder.
-  return { PATH: path?.split(delimiter).filter(isOwn).join(delimiter) || undefined };
+  // An empty PATH would mean the current folder, and none at all the inherited one.
+  return { PATH: path?.split(delimiter).filter(isOwn).join(delimiter) || dirname(process.execPath) };
 }
 
 /** A repository that holds the home folder holds the user's own programs and settings, and is no stranger's. */
