@@ -18,6 +18,8 @@ export class Journal {
   readonly state: SessionState;
   /** Called for each event that is new to this process. */
   readonly listeners: Set<(event: JournalEvent) => void>;
+  /** Whether the file was still at its path, as of the last `refresh` or `tryLock`. */
+  isInPlace = true;
   readonly #file: JournalFile;
   readonly #cancelMark: string;
 
@@ -45,13 +47,12 @@ export class Journal {
     }
   }
 
-  /** Reads what is new. It needs no lock, and never waits. Returns false if the journal is no longer at its path. */
-  refresh(): boolean {
+  /** Reads what is new. It needs no lock, and never waits. */
+  refresh(): void {
     const atPath = statSync(this.path, { throwIfNoEntry: false });
-    const isInPlace = atPath?.ino === this.#file.inode;
-    this.#file.read(isInPlace ? atPath.size : undefined);
+    this.isInPlace = atPath?.ino === this.#file.inode;
+    this.#file.read(this.isInPlace ? atPath.size : undefined);
     this.readCancelMark();
-    return isInPlace;
   }
 
   readCancelMark(): void {

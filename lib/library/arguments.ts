@@ -9,7 +9,7 @@ import { jobSchema, landSchema, taskOptions, taskSchema } from "../tasks/input/t
 
 const maybe = v.optional;
 const signal = maybe(v.instance(AbortSignal, "expected an AbortSignal"));
-const { env, verify, retries, permissions, vendor, on_conflict } = taskOptions;
+const { env, verify, retries, permissions, allow, network, vendor, on_conflict } = taskOptions;
 
 const sessionOptions = v.strictObject({
   id: maybe(text),
@@ -59,6 +59,8 @@ export const SCHEMAS = {
     message: maybe(text),
     max_attempts: maybe(v.pipe(count, v.minValue(1))),
     permissions,
+    allow,
+    network,
     verify,
     vendor,
     signal,

@@ -155,6 +155,9 @@ export interface ResumeOptions extends CallOptions {
   /** New words for the conversation. A task that is named then goes on even if it has completed. */
   message?: string;
   permissions?: Permissions;
+  /** Added to the commands that the agent may run. */
+  allow?: string | readonly string[];
+  network?: boolean;
   verify?: Command;
   vendor?: string;
   maxAttempts?: number;

@@ -30,8 +30,11 @@ export class Ledger {
   }
 
   /** Throws if a journal is damaged, or is no longer at its path: nothing could then stop or count this command. */
-  refresh(): void {
-    for (const journal of this.journals) if (!journal.refresh()) throw journalIsGone(journal);
+  refresh(upToDate?: Journal): void {
+    for (const journal of this.journals) {
+      if (journal !== upToDate) journal.refresh();
+      if (!journal.isInPlace) throw journalIsGone(journal);
+    }
     this.#own.syncIfStopped();
   }
 

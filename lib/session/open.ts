@@ -131,7 +131,7 @@ function recordEntry(opening: Opening, journal: Journal, presence: Presence): Re
   const { request, inheritance, now: at } = opening;
   const { site, command } = request;
   const { state } = journal;
-  if (!journal.refresh()) throw journalIsGone(journal);
+  if (!journal.isInPlace) throw journalIsGone(journal);
   if (state.needsUpgrade) throw new OmaError(state.needsUpgrade);
   const isNew = journal.isNew();
   const stored = state.deadline;

@@ -87,13 +87,7 @@ export class Session {
 
   /** Catches up with other commands and with the clock. Returns this command's stop, if any. */
   poll(): Stop | undefined {
-    try {
-      this.ledger.refresh();
-    } catch (error) {
-      this.#obeyJournals();
-      this.scope.end({ reason: "error", detail: errorMessage(error) });
-    }
-    return this.#obeyJournals();
+    return this.#catchUp();
   }
 
   /** Read, check and append, as one step for all commands in the session. Returns why it was refused, if it was. */
@@ -102,7 +96,7 @@ export class Session {
     const disapproval = this.approve && (await this.approve(admission));
     if (disapproval) return disapproval;
     const decide = (append: (own: JournalEvent[], everywhere: JournalEvent[]) => void): Stop | undefined => {
-      this.poll();
+      this.#catchUp(this.journal);
       const refusal = scope.check() ?? (agent && this.quotas.findRefusal(agent.vendor));
       if (refusal) return refusal;
       const at = this.clock.now();
@@ -153,6 +147,17 @@ export class Session {
     const removal = { recursive: true, force: true, maxRetries: 5 };
     if (isDisposable && !holdsAnythingToKeep(this.state)) rmSync(this.folder, removal);
     await keepersGone;
+  }
+
+  /** Taking a journal's lock reads it, so `upToDate` need not be read again. */
+  #catchUp(upToDate?: Journal): Stop | undefined {
+    try {
+      this.ledger.refresh(upToDate);
+    } catch (error) {
+      this.#obeyJournals();
+      this.scope.end({ reason: "error", detail: errorMessage(error) });
+    }
+    return this.#obeyJournals();
   }
 
   #beat(): void {

@@ -10,7 +10,7 @@ export interface Amendment {
   message?: string;
   permissions?: Permissions;
   /** Added to the commands that the agent may run. */
-  allow?: string[];
+  allow?: string | string[];
   network?: boolean;
   verify?: Command;
   vendor?: string;
@@ -42,7 +42,7 @@ export function amend(spec: TaskSpec, amendment: Amendment, config: Config): Tas
     candidates: vendor === undefined ? spec.candidates : spec.candidates?.map(() => chosen),
     checks,
     permissions: permissions ?? spec.permissions,
-    allow: allow ? [...(spec.allow ?? []), ...allow] : spec.allow,
+    allow: allow ? (spec.allow ?? []).concat(allow) : spec.allow,
     network: network ?? spec.network,
     followUp: message ?? spec.followUp,
   };
