@@ -1,5 +1,5 @@
 // The global set-up: every test of a run gets its temporary files in one folder, with no project above it.
-import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 
@@ -10,6 +10,7 @@ export default function useFolderOutsideProjects() {
   const isWindows = process.platform === "win32";
   const usual = isWindows ? [join(process.env.SystemRoot, "Temp")] : ["/tmp", "/var/tmp", "/dev/shm"];
   const folder = mkdtempSync(join(firstOutsideProjects([tmpdir(), ...usual]), "oma-"));
+  chmodSync(folder, 0o711); // Some tests run oma as another user.
   process.env[isWindows ? "TEMP" : "TMPDIR"] = folder;
   return () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
 }
