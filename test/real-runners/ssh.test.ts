@@ -24,7 +24,7 @@ keepsEveryPromise({
     };
   },
   kill({ marker }) {
-    const oma = allProcesses().find(({ command }) => command.startsWith("node -e") && command.includes(marker));
+    const oma = allProcesses().find(({ command }) => command.startsWith("node -") && command.includes(marker));
     process.kill(oma.pid, "SIGKILL");
   },
 });

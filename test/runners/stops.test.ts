@@ -6,7 +6,7 @@ import { withStandInSsh } from "./support/stand-in";
 
 function remoteOmaOf(box) {
   const { marker } = box.events("remote-job").at(-1);
-  return allProcesses().find(({ command }) => command.startsWith("node -e") && command.includes(marker));
+  return allProcesses().find(({ command }) => command.startsWith("node -") && command.includes(marker));
 }
 
 test("a cancel brings the work home, and leaves nothing", async () => {

@@ -19,7 +19,8 @@ const FIND_NODE = [
   'export PATH="$1$PATH"',
   "shift",
   'command -v node >/dev/null || { echo "Node is not installed there: PATH is $PATH" >&2; exit 127; }',
-  'exec node -e "$@"',
+  // Under a flood of output V8 would let its young generation grow by tens of megabytes, which a job's limit counts.
+  'exec node --max-semi-space-size=4 -e "$@"',
 ].join("; ");
 
 /** What the engine is to run. It holds nothing of the task, so it may show in any listing. */

@@ -2,8 +2,8 @@
 import * as v from "valibot";
 import { identity, maybe, outcome, stopReason, time } from "../../journal/shapes";
 
-/** Bytes of a log or a pack in one message. */
-export const PIECE_BYTES = 192 * 1024;
+/** Bytes of a log in one message. V8 frees strings of this size soonest, so memory stays flat under a flood. */
+export const PIECE_BYTES = 45 * 1024;
 export const MAX_LINE_BYTES = 2 ** 20;
 const MAX_PHRASE_LENGTH = 2000;
 const MAX_PROCESSES = 100;
