@@ -38,13 +38,12 @@ export interface RunOutcome {
   checkOutput: string;
 }
 
-const CODEX = /(^|[/\\])codex(\.(exe|cmd))?$/i;
 const CHECK_OUTPUT_BYTES = 16 * 1024;
 
 /** Runs any command under the budget, in the foreground. */
 export async function runCommand(request: RunRequest, observer: Observer): Promise<RunOutcome> {
   const { site, options } = request;
-  const argv = CODEX.test(request.argv[0] ?? "")
+  const argv = request.argv.some((word) => /codex/i.test(word))
     ? (await import("../vendors/codex/daemon")).withoutDaemon(request.argv, site)
     : request.argv;
   const spec = baseSpec("run", { ...options, run: argv }, site.cwd, site.config);

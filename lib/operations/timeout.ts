@@ -10,7 +10,8 @@ import type { RunningTree } from "../session/step";
 import type { Observer } from "./observer";
 import { type Connection, type RunOutcome, runCommand } from "./run";
 
-const { SIGALRM, SIGINT, SIGKILL, SIGTERM } = constants.signals;
+/** Windows has no SIGALRM, and `undefined` would equal every signal that is absent. */
+const { SIGALRM = Number.NaN, SIGINT, SIGKILL, SIGTERM } = constants.signals;
 
 export interface TimeoutRequest extends Pick<OpenRequest, "site"> {
   argv: string[];
