@@ -111,3 +111,13 @@ test("a file of setup's that the agent committed stays out, although a resume's 
   expect((await box.agent("resume", "s")).code).toBe(0);
   expect(box.changedOn()).toEqual(["work"]);
 });
+
+test("work that a check removes is put back", async () => {
+  const box = new Repository({ old: "" });
+  const run =
+    "touch mine; git add mine; git commit -qm mine; echo two >a.txt; echo new >'n*w'; touch staged; git add staged; rm old";
+
+  await box.run({ run, verify: "git reset -q --hard; git clean -fdq; rm mine" });
+
+  expect(box.changedOn()).toEqual(["a.txt", "mine", "n*w", "old", "staged"]);
+});

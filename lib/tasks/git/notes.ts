@@ -18,6 +18,9 @@ const origin = v.picklist(["copy", "step", "server", "unknown"]);
 /** `entry` is what the index had for a tracked path. */
 const byProduct = v.object({ path: text, stamp: text, origin, entry: maybe(text) });
 
+/** The agent's work before a step: a tree of it, its paths that differed from `head`, and those that existed. */
+const safeguard = v.object({ head: text, tree: text, changed: texts, present: texts });
+
 const schema = v.object({
   /** When git wrote the files. */
   checkout: maybe(period),
@@ -30,12 +33,14 @@ const schema = v.object({
   periods: v.optional(v.array(period), () => []),
   /** Set during such a period: the changed and ignored paths that were the agent's when it began. */
   workBefore: maybe(texts),
+  safeguard: maybe(safeguard),
   /** Commits on no branch, to which oma has given one. */
   rescued: v.optional(texts, () => []),
 });
 
 export type Notes = v.InferOutput<typeof schema>;
 export type Period = v.InferOutput<typeof period>;
+export type Safeguard = v.InferOutput<typeof safeguard>;
 export type ByProduct = v.InferOutput<typeof byProduct>;
 
 export function readNotes({ gitFolder }: WorkFolder): Notes {

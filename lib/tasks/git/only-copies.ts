@@ -5,6 +5,7 @@ import { readPointer } from "../../config/repository";
 import { ByProducts } from "./by-products";
 import { type Changes, readChanges } from "./changes";
 import type { Git } from "./git";
+import { readNotes } from "./notes";
 import { describePaths, filesAt, type GitPath, isGitFolder, listPaths, readable, statsOf, withParents } from "./paths";
 import { findCommit } from "./repository";
 import { isFilled } from "./submodules";
@@ -19,6 +20,9 @@ export async function findOnlyCopy(folder: WorkFolder, original: string): Promis
   const changes = await withIndexCopy(folder, readChanges);
   const byProducts = new ByProducts(folder);
   const uncommitted = changes.changed.filter((change) => !byProducts.isDisposable(change)).map(({ path }) => path);
+  // If oma died in a step that had removed work, only a resume puts that work back.
+  const { safeguard } = readNotes(folder);
+  if (uncommitted.length === 0 && safeguard?.head === changes.head) uncommitted.push(...(safeguard?.changed ?? []));
   if (uncommitted.length > 0) return `${folder.path} holds uncommitted work: ${describePaths(uncommitted)}`;
   return (
     findIgnoredWork(folder.path, changes.ignored, byProducts) ??

@@ -5,6 +5,7 @@ import { writeExcludes } from "./excludes";
 import type { Git } from "./git";
 import { type ByProduct, fileSystemTime, type Notes, nextFileSystemTime, readNotes, updateNotes } from "./notes";
 import { type GitPath, listPaths } from "./paths";
+import { restoreWork, saveWork } from "./safeguard";
 import { type WorkFolder, withIndexCopy } from "./work-folder";
 
 /** Runs `step`, and notes what it writes. A file that the agent had changed stays the agent's. */
@@ -22,15 +23,19 @@ export async function noteByProducts<Result>(
 /** Gives the time that `noteStepEnd` needs. The files in the commits after `start` are the agent's too. */
 export async function noteStepStart(folder: WorkFolder, start?: string): Promise<number> {
   await settleUnfinishedStep(folder);
-  const before = await withIndexCopy(folder, readChanges);
-  const known = new ByProducts(folder);
-  const work = before.changed.filter((change) => !known.includes(change)).map(({ path }) => path);
-  const committed = await listCommitted(folder.plain, start, before.head);
-  const byProducts = known.untouched();
-  // The step may write to a file that the agent has edited, which must not make that file a by-product again.
-  updateNotes(folder, {
-    byProducts: [...byProducts, ...known.editedSecrets()],
-    workBefore: [...work, ...committed.filter((path) => !known.isUntouched(path)), ...before.ignored],
+  await withIndexCopy(folder, async (copy) => {
+    const { head, changed, ignored } = await readChanges(copy);
+    const known = new ByProducts(folder);
+    const work = changed.filter((change) => !known.includes(change));
+    const committed = (await listCommitted(folder.plain, start, head)).filter((path) => !known.isUntouched(path));
+    const secrets = known.editedSecrets();
+    const storable = work.filter(({ path }) => !secrets.some((secret) => secret.path === path));
+    updateNotes(folder, {
+      // A file that the agent has edited is dropped here, so that the step cannot make it a by-product again.
+      byProducts: [...known.untouched(), ...secrets],
+      workBefore: [...work.map(({ path }) => path), ...committed, ...ignored],
+      safeguard: head ? await saveWork(copy, head, storable, committed) : undefined,
+    });
   });
   return fileSystemTime(folder.path);
 }
@@ -72,6 +77,7 @@ async function settle(
   more: Partial<Notes> = {},
 ): Promise<void> {
   const notes = readNotes(folder);
+  if (notes.safeguard) await restoreWork(folder, notes.safeguard, after);
   const work = new Set(notes.workBefore);
   const byProducts = new Map(notes.byProducts.map((earlier) => [earlier.path, earlier]));
   const changed = after.changed.filter(({ kind }) => kind !== "conflict").map(({ path }) => path);
@@ -81,7 +87,13 @@ async function settle(
     byProducts.set(path, { ...first, stamp: stampOf(folder.path, path) });
   }
   const ignored = [...new Set([...notes.ignored, ...after.ignored.filter((path) => !work.has(path))])];
-  updateNotes(folder, { ...more, byProducts: [...byProducts.values()], ignored, workBefore: undefined });
+  updateNotes(folder, {
+    ...more,
+    byProducts: [...byProducts.values()],
+    ignored,
+    workBefore: undefined,
+    safeguard: undefined,
+  });
   const untracked = [...byProducts.values()].filter(({ entry }) => !entry).map(({ path }) => path);
   if (untracked.length > 0) await writeExcludes(folder, untracked);
 }

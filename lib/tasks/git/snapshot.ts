@@ -52,7 +52,7 @@ export async function takeSnapshot(folder: WorkFolder, start: string): Promise<S
 }
 
 /** By name, because `git add` passes over files outside a sparse checkout, and reads names as patterns. */
-async function stage(git: Git, sweptIn: ByProduct[], work: Change[]): Promise<void> {
+export async function stage(git: Git, sweptIn: ByProduct[], work: Change[]): Promise<void> {
   const update = async (options: string[], lines: GitPath[]): Promise<void> => {
     if (lines.length > 0) await git.run(["update-index", "-z", ...options], asInput(lines));
   };
