@@ -18,6 +18,8 @@ export const LANDING_EVENTS = {
     reason: maybe(text),
     /** The output that explains a failure, as an absolute path: it may lie in another session. */
     log: maybe(text),
+    /** The session that was opened for the landing, if the task's own had closed. */
+    session: maybe(text),
   }),
 };
 

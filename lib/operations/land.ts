@@ -60,7 +60,7 @@ export async function land(
       if (!request.dryRun) observer.notice(`session ${basename(folder)} has closed; landing as session ${session.id}`);
       const recorder = new Recorder(journal);
       const record = (landing: Landing): void =>
-        recorder.record({ type: "landing", skippable: true, at: session.clock.now(), ...landing });
+        recorder.record({ type: "landing", skippable: true, at: session.clock.now(), session: session.id, ...landing });
       const result = await landRequested(session, viewJournal(journal), request, { notice: observer.notice, record });
       await recorder.flush();
       if (recorder.failure) observer.notice(recorder.failure);
