@@ -62,6 +62,15 @@ test("resume -m sends only the new words to a conversation, and both to a new on
   expect(box.read("call-3.prompt")).toMatch(/^: FIRST\n.*: SECOND/s);
 });
 
+test("the advice after a denied call can be followed with a resume", async () => {
+  const box = new Project().withClaude({ result: { permission_denials: [{ tool_name: "Bash" }] } });
+  expect((await box.spawnAgent(":", "--vendor=claude", "--allow=ls")).stderr).toContain("--allow");
+
+  await box.agent("resume", "s", "--allow=make");
+
+  expect(settingsOf(box, 2).permissions.allow).toEqual(["Bash(ls:*)", "Bash(make:*)"]);
+});
+
 describe("read-only", () => {
   function withSuppliedClaude(configName) {
     const box = new Project().withClaude();
@@ -112,13 +121,15 @@ test("placeholders go when the agent ends, and files of the same names stay", as
 });
 
 test.each([
-  [["Fix it"], "--no-daemon Fix it"],
-  [["exec", "Fix it"], "exec Fix it"],
-  [["--remote=unix://"], "--remote=unix://"],
-])("oma run -- codex %j stays out of the shared daemon", async (words, expected) => {
+  [["codex", "Fix it"], "--no-daemon Fix it"],
+  [["env", "A=1", "codex", "resume"], "--no-daemon resume"],
+  [["codex", "exec", "Fix it"], "exec Fix it"],
+  [["codex", "--remote=unix://"], "--remote=unix://"],
+  [["echo", "codex"], "codex"],
+])("oma run -- %j stays out of the shared daemon", async (words, expected) => {
   const box = new Project();
   box.program("codex", 'echo "$@"');
-  expect((await box.oma(["run", "--", "codex", ...words])).stdout).toBe(`${expected}\n`);
+  expect((await box.oma(["run", "--", ...words])).stdout).toBe(`${expected}\n`);
 });
 
 test("a Codex from before the daemon is not given the flag", async () => {
