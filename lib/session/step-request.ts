@@ -37,6 +37,8 @@ export interface StepHooks {
    * resolved, so it must read to the end of each log, in a pass that begins after the call.
    */
   catchUp?(): Promise<void>;
+  /** Called if a `setup` leaves processes running. `stop` ends them before the command does, and waits for that. */
+  onLinger?(stop: () => Promise<void>): void;
 }
 
 export type RunningTree = Pick<Tree, "load" | "signal" | "stopWith" | "stopping" | "ending">;

@@ -53,7 +53,13 @@ export class RunningStep {
     const overstayed = !earlyStop && !tree.ending;
     if (request.kind === "setup" && !earlyStop && tree.ending?.exitCode === 0 && !tree.totals) {
       session.ledger.record({ type: "exit", tree: this.launch.marker });
-      session.trees.lingering.push(this.#linger().finally(stopWatching));
+      const scope = session.scope.child();
+      const gone = this.#linger(scope).finally(stopWatching);
+      session.trees.lingering.push(gone);
+      request.onLinger?.(() => {
+        scope.end({ reason: "cancelled", detail: "it is no longer needed" });
+        return gone;
+      });
       return { started: true, exitCode: 0, survivors: [] };
     }
     const leftovers = tree.totals || earlyStop || overstayed ? [] : await this.#findLeftovers();
@@ -109,10 +115,10 @@ export class RunningStep {
     return members.slice(0, MAX_NAMED_PROCESSES).map(nameProcess);
   }
 
-  async #linger(): Promise<void> {
-    const { scope } = this.session;
+  async #linger(scope: Scope): Promise<void> {
     await scope.until(this.#tree.emptiedOrLost.opened);
     await this.#stopAndRecord(scope, undefined, []);
+    scope.dispose();
   }
 
   async #stopAndRecord(scope: Scope, stop: Stop | undefined, leftovers: NamedProcess[]): Promise<NamedProcess[]> {
