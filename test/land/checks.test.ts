@@ -49,6 +49,30 @@ test("branches that pass alone and fail together never both land, at once or in 
   expect([statuses, box.landed(), box.landed("in-turn")]).toEqual([{ b: "failed" }, ["a"], ["a"]]);
 });
 
+test("a task without a check does not land ahead of the task whose check it breaks", async () => {
+  const box = new Repository();
+  await box.work([
+    { id: "unchecked", run: "touch bad" },
+    { id: "checked", run: "touch good", verify: "test ! -e bad" },
+  ]);
+
+  expect([(await box.land()).statuses, box.landed()]).toEqual([{ unchecked: "failed", checked: "landed" }, ["good"]]);
+});
+
+test("a server that a trial's setup starts is gone before the next trial", async () => {
+  const box = new Repository();
+  const pid = '"$P/../server"';
+  const setup = `if test -e ${pid} && kill -0 $(cat ${pid}); then exit 1; fi; sleep 600 & echo $! >${pid}`;
+  await box.work(
+    { good: "touch good", bad: "touch bad" },
+    { defaults: { setup: `test -z "$TRIAL" || { ${setup}; }` } },
+  );
+
+  await box.oma(["agent", "land", "s", "--verify", `kill -0 $(cat ${pid}) && test ! -e bad`], { env: { TRIAL: "1" } });
+
+  expect([box.landed(), box.processes()]).toEqual([["good"], []]);
+});
+
 test("checks run in the task's folder, with its variables, after its setup, beside its copied files", async () => {
   const box = new Repository({ ".gitignore": ".env\ninstalled\n", "app/index": "" });
   box.write("app/.env", "secret\n");

@@ -22,6 +22,77 @@ test("the user's own files are never overwritten, whatever git's settings, and t
   expect(box.git("status", "--porcelain").split("\n")).toEqual(["M  other", " M shared"]);
 });
 
+test("a file in the way holds up only the task that needs its path, and what needs that task", async () => {
+  const box = new Repository();
+  await box.work([
+    { id: "before", run: "touch before" },
+    { id: "page", run: "touch 'é \"page'" },
+    { id: "child", run: "touch child", needs: ["page"] },
+    { id: "edit", run: "echo new >shared" },
+    { id: "after", run: "touch after" },
+  ]);
+  for (const name of ['é "page', "shared"]) box.write(name, "mine\n");
+
+  const { statuses, tasks } = await box.land();
+
+  expect(statuses).toEqual({ before: "landed", page: "failed", child: "skipped", edit: "failed", after: "landed" });
+  expect([box.landed(), tasks.edit.reason]).toEqual([["after", "before"], expect.stringMatching(/: shared$/)]);
+});
+
+test("a staged file or a submodule is not deleted where a folder becomes a file, or a file a folder", async () => {
+  const box = new Repository({ "folder/old": "", "clean/old": "" });
+  box.git("clone", "--quiet", ".", "sub");
+  box.git("add", "--no-warn-embedded-repo", "sub");
+  box.commit("other", "");
+  await box.work({
+    sub: "git rm -q --cached sub; rm -rf sub; touch sub",
+    folder: "rm -r folder; touch folder",
+    file: "mkdir file; touch file/new",
+    clean: "rm -r clean shared; mkdir shared; touch shared/new; ln -s shared clean",
+  });
+  const files = ["sub/mine", "folder/mine", "file"];
+  for (const name of files) box.write(name, "mine");
+  box.git("add", "folder", "file");
+
+  expect((await box.land()).statuses).toEqual({ sub: "failed", folder: "failed", file: "failed", clean: "landed" });
+  expect(files.map((name) => box.read(name))).toEqual(["mine", "mine", "mine"]);
+});
+
+test("a commit that the user has taken off the target does not come back with the work that started from it", async () => {
+  const box = new Repository();
+  box.commit("secret", "");
+  await box.work([
+    { id: "a", run: "echo a >shared" },
+    { id: "b", run: "echo b >shared", needs: ["a"] },
+  ]);
+  box.git("reset", "--quiet", "--hard", box.first);
+  box.git("config", "merge.verifySignatures", "true");
+
+  expect([(await box.land("a")).code, (await box.land()).code, (await box.land()).code]).toEqual([0, 0, 0]);
+
+  expect([box.git("log", "--format=", "--name-only", `${box.first}..`), box.read("shared")]).toEqual([
+    "shared\nshared",
+    "b\n",
+  ]);
+  await box.agent("prune", "s");
+  expect(box.git("branch", "--list", "oma/*")).toBe("");
+});
+
+test.each([[[]], [["--squash"]]])("a task that added nothing to its needs gets no commit (%s)", async (flags) => {
+  const box = new Repository();
+  await box.work([
+    { id: "a", run: "touch a" },
+    { id: "b", run: "touch b" },
+    { id: "idle", run: "true", needs: ["a", "b"], verify: COUNT },
+  ]);
+
+  expect([(await box.land(...flags)).code, (await box.land(...flags)).code, box.checkRuns()]).toEqual([0, 0, 1 + 1]);
+
+  expect([box.git("rev-list", "--count", "--first-parent", "main"), box.landed()]).toEqual(["3", ["a", "b"]]);
+  await box.agent("prune", "s");
+  expect(box.git("branch", "--list", "oma/*")).toBe("");
+});
+
 test.each(["main", "release"])("if %s moves during the checks, the merge is made and checked again", async (into) => {
   const box = new Repository();
   box.git("branch", "release");

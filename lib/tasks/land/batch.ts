@@ -1,13 +1,15 @@
 import type { TaskRecord } from "../../journal/state";
-import { GitFailure } from "../git/git";
+import { type Git, GitFailure } from "../git/git";
 import type { GitPath } from "../git/paths";
 import type { Merger } from "./merging";
+import type { Obstacles } from "./obstacles";
 import type { LandOrder } from "./order";
 import type { Result, Results } from "./results";
 import { branchedNeeds } from "./selection";
 import type { Target } from "./target";
 
 export interface BatchParts {
+  git: Git;
   order: LandOrder;
   results: Results;
   target: Target;
@@ -21,6 +23,7 @@ export class Batch {
   readonly results = new Map<TaskRecord, Result>();
   /** These tasks get no result yet: an agent may resolve the conflict, or a task that needs them has done so. */
   readonly conflicts = new Map<TaskRecord, GitPath[]>();
+  readonly #steps: { task: TaskRecord; from: string; to: string }[] = [];
   readonly #parts: BatchParts;
 
   constructor(parts: BatchParts) {
@@ -46,6 +49,16 @@ export class Batch {
     }
   }
 
+  /** Fails the tasks that need a path which is in the way. Throws if there is none, as the rest would fare no better. */
+  async rejectFor(obstacles: Obstacles): Promise<void> {
+    const { git, results, target } = this.#parts;
+    for (const { task, from, to } of this.#steps) {
+      const met = await obstacles.between(git, from, to);
+      if (met) results.settle(task, { status: "failed", into: target.branch, reason: met.message });
+    }
+    if (!this.#steps.some(({ task }) => results.of(task))) throw obstacles;
+  }
+
   /** `carried` are needs that conflict by themselves. If the task's branch holds their resolution, they land with it. */
   async #merge(task: TaskRecord, carried: TaskRecord[], resolution: string | undefined): Promise<void> {
     const { order, target, merger } = this.#parts;
@@ -54,6 +67,7 @@ export class Batch {
       this.conflicts.set(task, merge.paths);
       return;
     }
+    this.#steps.push({ task, from: this.commit, to: merge.commit });
     this.commit = merge.commit;
     for (const one of [...carried, task]) {
       const reason = one === task ? resolution && "an agent resolved its conflict" : `as part of ${task.spec.id}`;

@@ -3,7 +3,7 @@
 export type Trial =
   | "landed"
   | "failed"
-  /** The target has moved meanwhile, so nothing that is known of it still holds. */
+  /** The target has moved or an item has dropped out, so nothing that is known of the batch still holds. */
   | "outdated";
 
 export interface Lander<Item> {

@@ -2,7 +2,7 @@
 import type { TaskRecord } from "../../journal/state";
 import { startOf } from "../../journal/worktrees";
 import type { Git } from "../git/git";
-import { findCommit } from "../git/repository";
+import { findCommit, isAncestor } from "../git/repository";
 import { SQUASHED_TRAILER } from "./merging";
 
 export interface TaskTips {
@@ -48,6 +48,20 @@ export async function readHoldings(git: Git, commit: string, tips: Map<TaskRecor
   ]);
   const unmerged = new Set(missing.split("\n"));
   return { merged: new Set(all.filter((tip) => !unmerged.has(tip))), squashed };
+}
+
+/** The commits from which tasks started on `branch`, and which an amend, a rebase or a reset has since taken off it. */
+export async function findDroppedBases(
+  git: Git,
+  branch: string,
+  commit: string,
+  tasks: TaskRecord[],
+): Promise<string[]> {
+  const dropped: string[] = [];
+  for (const base of new Set(tasks.flatMap(({ worktree }) => (worktree?.from === branch ? [worktree.base] : [])))) {
+    if (!(await isAncestor(git, base, commit))) dropped.push(base);
+  }
+  return dropped;
 }
 
 /** A squash is newer than the work that it stands for, so the history from which all the tasks started is not read. */

@@ -4,12 +4,16 @@ import { resolve } from "node:path";
 import { OmaError } from "../../errors";
 import type { Scope } from "../../session/scope";
 import type { Git } from "../git/git";
-import { asInput, describePaths, type GitPath, listPaths, statsOf, toGitPath } from "../git/paths";
+import { asInput, type GitPath, listPaths, statsOf, toGitPath } from "../git/paths";
 import { findCommit } from "../git/repository";
 import { readIfFile } from "../git/work-folder";
+import { findShapeClashes, Obstacles } from "./obstacles";
 
-/** Every setting is overruled by which git would touch the user's files. */
-const FAST_FORWARD = ["merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore"];
+/** Every setting is overruled by which git would touch the user's files, or refuse oma's commits. */
+const FAST_FORWARD = [
+  ...["merge", "--quiet", "--ff-only", "--no-squash", "--no-verify-signatures"],
+  ...["--no-autostash", "--no-overwrite-ignore"],
+];
 /** An editor that asks git for the status holds the index's lock for a moment. */
 const LOCKED_INDEX = { pattern: /index\.lock.*File exists/, tries: 10, pauseMs: 200 };
 /** This file names both commits for as long as the checkout may lie between them. */
@@ -26,19 +30,21 @@ export interface FastForward {
   to: string;
 }
 
-/** Throws if git refuses, as it does when a file of the user's is in the way. */
+/** Throws Obstacles if files of the user's are in the way. */
 export async function fastForward(request: FastForward): Promise<void> {
   const { git, plain, from, to } = request;
   const intent = resolve(git.cwd, await plain.run(["rev-parse", "--git-path", INTENT]));
   await takeBackHalfDone(git, intent);
+  const clashes = await findShapeClashes(plain, from, to);
+  if (clashes.length > 0) throw new Obstacles(git.cwd, clashes);
   writeFileSync(intent, `${from} ${to}`);
   const refusal = await merge(request);
   if (refusal === undefined) return rmSync(intent);
   await takeBackHalfDone(git, intent);
-  throw new OmaError(refusal);
+  throw refusal;
 }
 
-async function merge({ git, scope, to }: FastForward): Promise<string | undefined> {
+async function merge({ git, scope, to }: FastForward): Promise<OmaError | undefined> {
   for (let tries = 1; ; tries++) {
     const { exitCode, stderr } = await git.exit([...FAST_FORWARD, to]);
     if (exitCode === 0) return undefined;
@@ -48,10 +54,10 @@ async function merge({ git, scope, to }: FastForward): Promise<string | undefine
 }
 
 /** git lists the files in its way on indented lines, or names one in its first line. */
-function explainRefusal(checkout: string, stderr: string): string {
+function explainRefusal(checkout: string, stderr: string): OmaError {
   const files = [...stderr.matchAll(/^\t(.+)$/gm)].map(([, file = ""]) => toGitPath(file));
-  if (files.length === 0) return `git would not fast-forward ${checkout}: ${stderr.split("\n")[0]}`;
-  return `landing would overwrite what is not committed in ${checkout}: ${describePaths(files)}`;
+  if (files.length > 0) return new Obstacles(checkout, files);
+  return new OmaError(`git would not fast-forward ${checkout}: ${stderr.split("\n")[0]}`);
 }
 
 /**

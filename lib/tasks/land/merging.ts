@@ -10,9 +10,13 @@ export interface Work {
   tip: string;
   /** The tips of all the tasks that land by this one. */
   standsFor: string[];
+  /** Whether it lands as one commit, without its history. */
+  squash: boolean;
+  /** The branch holds only the work of the tasks that it needs. */
+  isIdle: boolean;
   /** The subject of the commit that lands it. */
   subject: string;
-  /** Commits among the tip's ancestors whose changes the target has, or will have, only as a squash. */
+  /** Ancestors of the tip whose changes are not to be merged: the target has them as a squash, or has dropped them. */
   squashedAncestors: string[];
   /** An agent's merge of the tip with the target, which then lands in the tip's place. */
   resolution?: string;
@@ -25,7 +29,6 @@ interface MergerParts {
   git: Git;
   /** For the merge itself, which can run the user's merge drivers. */
   supervised: Git;
-  squash?: boolean;
 }
 
 /** Merges among git's objects, with no checkout and no index. It remembers, because a bisection repeats its merges. */
@@ -52,7 +55,8 @@ export class Merger {
   }
 
   async #mergeAnew(head: string, work: Work): Promise<Merge> {
-    const { git, supervised, squash } = this.#parts;
+    const { git, supervised } = this.#parts;
+    const { squash, isIdle } = work;
     const theirs = work.resolution ?? work.tip;
     const mayFastForward = !squash && (work.resolution !== undefined || !this.#ownCommits.has(head));
     if (mayFastForward && (await isAncestor(git, head, theirs))) return { kind: "merged", commit: theirs };
@@ -63,6 +67,7 @@ export class Merger {
     const [tree, ...paths] = exit.stdout.toString("latin1").split("\0").filter(Boolean);
     if (tree === undefined || exit.exitCode > 1) throw failureOf(words, exit);
     if (exit.exitCode !== 0) return { kind: "conflict", paths };
+    if (isIdle && tree === (await git.run(["rev-parse", `${head}^{tree}`]))) return { kind: "merged", commit: head };
     const trailers = work.standsFor.map((tip) => `${SQUASHED_TRAILER}: ${tip}`);
     const commit = squash
       ? await this.#commit(tree, [head], [work.subject, "", ...trailers].join("\n"))

@@ -3,6 +3,7 @@ import type { Session } from "../../session/session";
 import { describePaths, type GitPath } from "../git/paths";
 import { Batch, type BatchParts } from "./batch";
 import { type Lander, landInBatches, type Trial } from "./bisection";
+import { Obstacles } from "./obstacles";
 import { wantsAgentOnConflict } from "./order";
 import type { TrialFailure, TrialRunner } from "./trials";
 
@@ -44,11 +45,7 @@ export class MergeQueue implements Lander<TaskRecord> {
         this.#lastFailure = failure;
         return "failed";
       }
-      if (!(await target.advance(batch.commit, batch.merged))) {
-        // A resolution holds the old target, and would bring back a commit that the user has taken off it.
-        this.#resolutions.clear();
-        return "outdated";
-      }
+      if (!(await this.#advanceTo(batch))) return "outdated";
     }
     for (const [task, result] of batch.results) results.settle(task, result);
     for (const [task, paths] of batch.conflicts) this.#conflicts.set(task, paths);
@@ -69,6 +66,19 @@ export class MergeQueue implements Lander<TaskRecord> {
     } else {
       results.settle(culprit, { ...failed, reason: `once it is merged into ${target.branch}, ${reason}` });
     }
+  }
+
+  /** False if the batch has to be made again: on a target that has moved, or without tasks that cannot land. */
+  async #advanceTo(batch: Batch): Promise<boolean> {
+    try {
+      if (await this.#parts.target.advance(batch.commit, batch.merged)) return true;
+      // A resolution holds the old target, and would bring back a commit that the user has taken off it.
+      this.#resolutions.clear();
+    } catch (error) {
+      if (!(error instanceof Obstacles)) throw error;
+      await batch.rejectFor(error);
+    }
+    return false;
   }
 
   async #resolve(task: TaskRecord): Promise<void> {

@@ -12,6 +12,7 @@ import { Merger } from "./merging";
 import { type LandOrder, targetNameOf } from "./order";
 import { MergeQueue } from "./queue";
 import type { Results } from "./results";
+import { checkedFirst } from "./selection";
 import { Target } from "./target";
 import type { TrialRunner } from "./trials";
 
@@ -34,10 +35,10 @@ export async function landRound(landings: Landings, tasks: TaskRecord[]): Promis
   const checkout = await findCheckout(git);
   if (!checkout) throw new OmaError(`${repository} is no longer a git checkout`);
   const supervised = supervisedGit({ session, scope: session.scope }, repository);
-  const merger = new Merger({ git, supervised, squash: order.squash });
+  const merger = new Merger({ git, supervised });
   await oneAtATime(landings, checkout.commonFolder, async () => {
     const target = await Target.open({ session, order, git, checkout }, targetNameOf(order, first));
-    await new MergeQueue({ ...landings, target, merger }).land(tasks);
+    await new MergeQueue({ ...landings, git, target, merger }).land(checkedFirst(order, tasks));
   });
 }
 

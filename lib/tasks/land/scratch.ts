@@ -41,7 +41,7 @@ export async function inScratchCheckout<Result>(
     for (const furnishing of others) await furnish(folder, furnishing);
     return await use(folder);
   } finally {
-    // On Windows, a server that a setup has left running holds the folder. The next landing removes it.
+    // On Windows, a program that has the folder open keeps it from being removed. The next landing tries again.
     await removeWorktree(checkout.commonFolder, path).catch(() => {});
   }
 }

@@ -4,6 +4,7 @@ import { OmaError } from "../../errors";
 import { goesBy } from "../../inspect/status";
 import type { SessionState, TaskRecord } from "../../journal/state";
 import { inDependencyOrder } from "../input/graph";
+import { type LandOrder, verifyOf } from "./order";
 
 /** The session's tasks that get a branch. A candidate does not count: its work lands through the task that it won. */
 export function tasksWithBranches({ tasks }: SessionState): TaskRecord[] {
@@ -27,6 +28,16 @@ export function withNeedsInOrder(state: SessionState, wanted: TaskRecord[]): Tas
   for (const id of chosen) for (const need of branchedNeeds(state, id)) chosen.add(need.spec.id);
   const order = inDependencyOrder([...state.tasks.values()].map(({ spec }) => spec));
   return order.filter(({ id }) => chosen.has(id)).flatMap(({ id }) => state.tasks.get(id) ?? []);
+}
+
+/**
+ * Puts last the tasks that have no check, unless a task with a check needs them. Ahead of the others, a bisection would
+ * land such a task unchecked, and then blame the task whose check it has broken.
+ */
+export function checkedFirst(order: LandOrder, tasks: TaskRecord[]): TaskRecord[] {
+  const checked = tasks.filter((task) => verifyOf(order, task) !== undefined || task.spec.checks?.length);
+  const first = new Set(withNeedsInOrder(order.source, checked));
+  return [...tasks.filter((task) => first.has(task)), ...tasks.filter((task) => !first.has(task))];
 }
 
 /** Looks through needed tasks that have no branch, or none in `repository`, to those that they need. */

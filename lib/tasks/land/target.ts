@@ -1,9 +1,10 @@
 import { OmaError } from "../../errors";
 import type { TaskRecord } from "../../journal/state";
+import { startOf } from "../../journal/worktrees";
 import type { Session } from "../../session/session";
 import type { Git } from "../git/git";
 import { type Checkout, isAncestor } from "../git/repository";
-import { type Holdings, readHoldings, readTips, type TaskTips } from "./branches";
+import { findDroppedBases, type Holdings, readHoldings, readTips, type TaskTips } from "./branches";
 import type { Work } from "./merging";
 import type { LandOrder } from "./order";
 import { branchedNeeds, tasksWithBranches } from "./selection";
@@ -31,6 +32,7 @@ export class Target {
   readonly #taskTips: Map<TaskRecord, string>;
   readonly #deleted: Set<TaskRecord>;
   #holdings: Holdings = { merged: new Set(), squashed: new Set() };
+  #droppedBases: string[] = [];
   #redos = 0;
 
   private constructor(
@@ -69,7 +71,12 @@ export class Target {
 
   holds(task: TaskRecord): boolean {
     const tip = this.tipOf(task);
-    return tip !== undefined && (this.#holdings.merged.has(tip) || this.#holdings.squashed.has(tip));
+    if (tip === undefined) return false;
+    if (this.#holdings.merged.has(tip) || this.#holdings.squashed.has(tip)) return true;
+    // A task that added nothing to its needs lands without a commit, so only the journal knows of its landing.
+    const { status, into } = task.landing ?? {};
+    if (!this.#isIdle(task) || status !== "landed" || into !== this.branch) return false;
+    return this.#needsOf(task).every((need) => this.holds(need));
   }
 
   /** The tasks whose work is here already, and whose checks must go on passing. */
@@ -88,21 +95,22 @@ export class Target {
 
   /** What to merge for a task whose needs, but for those that it carries, have landed or come earlier in its batch. */
   workOf(task: TaskRecord, carried: TaskRecord[] = []): Work {
-    const { order, git } = this.#parts;
+    const { order } = this.#parts;
     const { merged, squashed } = this.#holdings;
     const tasks = [...carried, task];
     const tipsOf = (some: TaskRecord[]): string[] => some.flatMap((one) => this.tipOf(one) ?? []);
-    const needs = tasks
-      .flatMap(({ spec }) => branchedNeeds(order.source, spec.id, git.cwd))
-      .filter((need) => !carried.includes(need) && !this.changesNothing(need));
+    const needs = tasks.flatMap((one) => this.#needsOf(one)).filter((need) => !carried.includes(need));
     const earlierTips = tasks.flatMap(({ landings = [] }) => landings.flatMap(({ tip }) => tip ?? []));
     return {
       tip: this.tipOf(task) ?? "",
       standsFor: tipsOf(tasks),
+      squash: this.#squashes,
+      isIdle: this.#isIdle(task) && carried.length === 0,
       subject: `Land task ${task.spec.id} of oma session ${order.source.header?.id}`,
       squashedAncestors: [
-        ...tipsOf(needs).filter((tip) => squashed.has(tip) || (order.squash && !merged.has(tip))),
+        ...tipsOf(needs).filter((tip) => squashed.has(tip) || (this.#squashes && !merged.has(tip))),
         ...earlierTips.filter((tip) => squashed.has(tip)),
+        ...this.#droppedBases,
       ],
     };
   }
@@ -120,12 +128,32 @@ export class Target {
       order.notice(`a submodule has moved on ${this.branch}; to follow it: git submodule update --recursive`);
     }
     [this.tip, this.isChecked] = [commit, true];
-    for (const task of tasks) this.#holdings[order.squash ? "squashed" : "merged"].add(this.tipOf(task) ?? "");
+    for (const task of tasks) this.#holdings[this.#squashes ? "squashed" : "merged"].add(this.tipOf(task) ?? "");
     return true;
   }
 
+  /** A merge would bring back the commits that the user has dropped. */
+  get #squashes(): boolean {
+    return this.#parts.order.squash === true || this.#droppedBases.length > 0;
+  }
+
+  #isIdle(task: TaskRecord): boolean {
+    return task.worktree !== undefined && this.tipOf(task) === startOf(task.worktree);
+  }
+
+  #needsOf({ spec }: TaskRecord): TaskRecord[] {
+    const { order, git } = this.#parts;
+    return branchedNeeds(order.source, spec.id, git.cwd).filter((need) => !this.changesNothing(need));
+  }
+
   async #look(): Promise<void> {
+    const { git, order } = this.#parts;
     [this.tip, this.isChecked] = [await readTip(this.#usersBranch), false];
-    this.#holdings = await readHoldings(this.#parts.git, this.tip, this.#taskTips);
+    this.#holdings = await readHoldings(git, this.tip, this.#taskTips);
+    const due = order.tasks.filter((task) => !this.isGone(task) && !this.changesNothing(task) && !this.holds(task));
+    this.#droppedBases = await findDroppedBases(git, this.branch, this.tip, due);
+    if (this.#droppedBases.length > 0) {
+      order.notice(`${this.branch} has been rewritten since the tasks started; their own changes land squashed`);
+    }
   }
 }

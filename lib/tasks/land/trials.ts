@@ -7,11 +7,11 @@ import type { Command } from "../../process/command";
 import type { Variables } from "../../process/environment";
 import type { Session } from "../../session/session";
 import { variablesForSteps } from "../git/excludes";
-import type { Attempt } from "../run/attempt";
+import { type Attempt, fileOf, runAttemptStep, unattended } from "../run/attempt";
 import { runCheck } from "../run/checks";
-import { runProjectSetups, WorkspaceSetups } from "../run/setup";
+import { runProjectSetups } from "../run/setup";
 import { TaskVariables } from "../run/task-variables";
-import type { Setback, Verdict } from "../run/verdict";
+import { judgeStep, type Setback, type Verdict } from "../run/verdict";
 import { checksFor, folderWithin, setupsFor, type TrialCommand } from "./merged-checks";
 import { type LandOrder, verifyOf } from "./order";
 import { inScratchCheckout } from "./scratch";
@@ -32,6 +32,8 @@ export class TrialRunner {
   readonly #order: LandOrder;
   readonly #variables: TaskVariables;
   readonly #finishedSetups: Set<string>;
+  /** A server that a trial's setup has started would answer the next trial's checks with the old code. */
+  readonly #serverStoppers: (() => Promise<void>)[] = [];
   /** Numbers the logs. */
   #commands = 0;
 
@@ -80,18 +82,28 @@ export class TrialRunner {
         if (session.scope.check()) throw new OmaError(reason);
         return { commit, tasks, failed, reason, log };
       };
-      for (const setup of setupsFor(tasks, checkout.repository)) {
-        const verdict = await new WorkspaceSetups().ensure(this.#attemptFor(setup, root, variables));
-        if (verdict.outcome !== "completed") return fail(setup, verdict);
-      }
-      for (const check of checks) {
-        const attempt = this.#attemptFor(check, root, variables);
+      try {
+        for (const setup of setupsFor(tasks, checkout.repository)) {
+          const verdict = await this.#runSetup(this.#attemptFor(setup, root, variables), setup);
+          if (verdict.outcome !== "completed") return fail(setup, verdict);
+        }
         const trial = { path: root, branch: target.branch, repository: checkout.repository, base: commit };
-        const verdict = await this.#runCheck(attempt, check, trial);
-        if (verdict.outcome !== "completed") return fail(check, verdict);
+        for (const check of checks) {
+          const verdict = await this.#runCheck(this.#attemptFor(check, root, variables), check, trial);
+          if (verdict.outcome !== "completed") return fail(check, verdict);
+        }
+        return undefined;
+      } finally {
+        await Promise.all(this.#serverStoppers.splice(0).map((stop) => stop()));
       }
-      return undefined;
     });
+  }
+
+  async #runSetup(attempt: Attempt, { command }: TrialCommand): Promise<Verdict> {
+    const log = fileOf(attempt, "setup.log");
+    const onLinger = (stop: () => Promise<void>): unknown => this.#serverStoppers.push(stop);
+    const result = await runAttemptStep(attempt, { kind: "setup", command, stdio: unattended(log), onLinger });
+    return judgeStep(result, "setup", log);
   }
 
   /** A remote task's check runs on its runner, after its setup, and so never outside the place that it was given. */

@@ -1,0 +1,53 @@
+// Files of the user's that a landing would overwrite.
+import { OmaError } from "../../errors";
+import type { Git } from "../git/git";
+import { describePaths, filesAt, type GitPath, listPaths, statsOf, withParents } from "../git/paths";
+
+const ABSENT = "000000";
+const SUBMODULE = "160000";
+
+/** A checkout cannot follow its branch. Work that leaves these paths alone can still land. */
+export class Obstacles extends OmaError {
+  constructor(
+    readonly checkout: string,
+    readonly paths: GitPath[],
+  ) {
+    super(`landing would overwrite what is not committed in ${checkout}: ${describePaths(paths)}`);
+  }
+
+  /** Those that lie at, above or below a path that differs between two commits. Nothing if there are none. */
+  async between(git: Git, from: string, to: string): Promise<Obstacles | undefined> {
+    const changed = await readNewModes(git, from, to);
+    const reached = new Set([...changed.keys()].flatMap((path) => [...withParents(path)]));
+    const isMet = (path: GitPath): boolean => reached.has(path) || [...withParents(path)].some((up) => changed.has(up));
+    const met = this.paths.filter(isMet);
+    return met.length > 0 ? new Obstacles(this.checkout, met) : undefined;
+  }
+}
+
+/**
+ * What stands where a file is to become a folder, or a folder a file. git guards the rest itself, but here it would
+ * delete a file that is only staged, and a submodule with all that is in it.
+ */
+export async function findShapeClashes(git: Git, from: string, to: string): Promise<GitPath[]> {
+  const modes = await readNewModes(git, from, to);
+  const written = [...modes.keys()].filter((path) => modes.get(path) !== ABSENT);
+  const isFolder = (path: GitPath): boolean | undefined => statsOf(git.cwd, path)?.isDirectory();
+  const parents = new Set(written.flatMap((path) => [...withParents(path)].slice(1)));
+  // Below a link that gives way to a folder, `isFolder` would look into the place to which the link leads.
+  const isReplaced = (path: GitPath): boolean => [...withParents(path)].some((up) => modes.has(up));
+  const isRealFolder = (path: GitPath): boolean => [...withParents(path)].every(isFolder);
+  const files = [...parents].filter((path) => !isReplaced(path) && isFolder(path) === false);
+  const folders = written.filter((path) => modes.get(path) !== SUBMODULE && isRealFolder(path));
+  return [...files, ...folders.filter((path) => [...filesAt(git.cwd, path)].some((file) => !modes.has(file)))];
+}
+
+/** Each path that differs between two commits, with the mode that it has in the second. */
+async function readNewModes(git: Git, from: string, to: string): Promise<Map<GitPath, string>> {
+  const fields = await listPaths(git, ["diff-tree", "-r", "-z", "--ignore-submodules=none", from, to, "--"]);
+  const modes = new Map<GitPath, string>();
+  for (let index = 0; index < fields.length; index += 2) {
+    modes.set(fields[index + 1] ?? "", fields[index]?.split(" ")[1] ?? "");
+  }
+  return modes;
+}
