@@ -183,3 +183,25 @@ test("a worktree that was carried over stays as long as the new session does", a
   expect(await prune(box)).toEqual({ s: "deleted", next: "deleted" });
   expect(existsSync(path)).toBe(false);
 });
+
+test("a named session that was continued has its landed worktrees cleared, and no other session goes", async () => {
+  const box = new Sandbox();
+  const { path } = await inWorktree(box, `touch work; test -e ${box.path("../fixed")}`);
+  box.write("../fixed", "");
+  await Promise.all([run(box, "other"), box.oma(["agent", "resume", "s", "--as", "next"])]);
+  await box.oma(["agent", "land", "next", "--squash"]);
+
+  expect(await prune(box, ["s"])).toEqual({ s: like(/continued as next/) });
+
+  expect([existsSync(path), box.git("branch", "--list", "oma/*"), box.has("work")]).toEqual([false, "", true]);
+  expect(existsSync(box.journalPath("other"))).toBe(true);
+});
+
+test("the session that was opened to land a closed one goes with it", async () => {
+  const box = new Sandbox();
+  await inWorktree(box, "touch work");
+  await box.oma(["agent", "cancel", "s"]);
+  await box.oma(["agent", "land", "s"]);
+
+  expect(Object.values(await prune(box, ["s"]))).toEqual(["deleted", "deleted"]);
+});

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { awaitsLanding } from "../../inspect/landing";
 import type { SessionStatus, TaskStatus } from "../../inspect/status";
 import { NO_CHANGES } from "../../journal/worktrees";
 import type { SessionView } from "../../session/view";
@@ -24,9 +25,11 @@ export function offerWork({ state }: SessionView, { sessionId, tasks, running }:
     return task && !task.spec.subtaskOf && worktree?.diffstat !== NO_CHANGES && task.landing?.status !== "landed";
   });
   const isCompleted = (task: TaskStatus): boolean => task.state === "completed";
+  // For a job that was to land, the summary's last line says how to go on.
+  const isOffered = waiting.some(isCompleted) && ![...state.tasks.values()].some(awaitsLanding);
   return [
     waiting.length > 0 && `To see the work: oma agent diff ${sessionId}`,
-    waiting.some(isCompleted) && `To merge it: oma agent land ${sessionId}`,
+    isOffered && `To merge it: oma agent land ${sessionId}`,
     present.some(isCompleted) && `To clear what has landed: oma agent prune ${sessionId}`,
   ].filter((line) => line !== false);
 }

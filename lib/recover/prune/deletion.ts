@@ -89,7 +89,9 @@ async function judge({ before, ties, worktrees }: Pruning, view: SessionView): P
 /** The completed tasks that no unfinished task needs, directly or through others. */
 function finishedTasks({ tasks }: SessionState): TaskRecord[] {
   const all = [...tasks.values()];
-  const isOpen = ({ finish }: TaskRecord): boolean => finish?.outcome !== "completed";
+  // A candidate that has lost its race will not be resumed.
+  const isOpen = ({ spec }: TaskRecord): boolean =>
+    tasks.get(spec.subtaskOf ?? spec.id)?.finish?.outcome !== "completed";
   const wanted = new Set(all.filter(isOpen).map(({ spec }) => spec.id));
   for (const id of wanted) for (const need of tasks.get(id)?.spec.needs ?? []) wanted.add(need);
   return all.filter(({ spec }) => !wanted.has(spec.id));

@@ -26,7 +26,7 @@ export interface Disposal {
   cleared: string[];
 }
 
-/** Says what became of each session that was asked for, oldest first. */
+/** Says what became of each session that was asked for. */
 export async function pruneSessions(
   site: CallSite,
   request: PruneRequest,
@@ -37,9 +37,10 @@ export async function pruneSessions(
   const candidates = allStores(site)
     .flatMap(sessionFoldersIn)
     .flatMap((folder) => survey(site, folder, request.before) ?? []);
-  return named === undefined ? pruneAll(pruning, candidates) : [await pruneOne(pruning, candidates, named)];
+  return named === undefined ? pruneAll(pruning, candidates) : pruneOne(pruning, candidates, named);
 }
 
+/** Oldest first. */
 async function pruneAll(pruning: Pruning, candidates: Candidate[]): Promise<Disposal[]> {
   for (const candidate of candidates) if (candidate.reason) pruning.ties.noteKept(candidate);
   const disposals: Disposal[] = [];
@@ -53,20 +54,38 @@ async function pruneAll(pruning: Pruning, candidates: Candidate[]): Promise<Disp
   return disposals.reverse();
 }
 
-async function pruneOne(pruning: Pruning, candidates: Candidate[], folder: string): Promise<Disposal> {
+/** The named session comes first. */
+async function pruneOne(pruning: Pruning, candidates: Candidate[], folder: string): Promise<Disposal[]> {
   const named = candidates.find((candidate) => candidate.folder === folder);
   if (!named) throw new OmaError(`session ${basename(folder)} is another project's; prune it from there`);
-  for (const other of candidates.filter((candidate) => candidate !== named)) {
-    pruning.ties.noteKept(other.wasContinued ? { ...other, worktrees: [] } : other);
+  const heir = lastContinuation(named, candidates);
+  for (const other of candidates.filter((candidate) => candidate !== named && candidate !== heir)) {
+    pruning.ties.noteKept(other.movedTo === undefined ? other : { ...other, worktrees: [] });
   }
   const disposal = await dispose(pruning, named);
-  if (disposal.action !== "keep" || !named.isSound) return disposal;
-  try {
-    await clearFinishedTasks(pruning, folder, (path) => disposal.cleared.push(path));
-    return disposal;
-  } catch (error) {
-    return { ...disposal, action: "failed", reason: errorMessage(error) };
+  if (disposal.reason === null) {
+    const disposals = [disposal];
+    const landings = candidates.filter((other) => named.landedIn.includes(basename(other.folder)));
+    for (const landing of landings) disposals.push(await dispose(pruning, landing));
+    return disposals;
   }
+  if (disposal.action === "failed" || !named.isSound || !heir.isSound) return [disposal];
+  try {
+    await clearFinishedTasks(pruning, heir.folder, (path) => disposal.cleared.push(path));
+    return [disposal];
+  } catch (error) {
+    return [{ ...disposal, action: "failed", reason: errorMessage(error) }];
+  }
+}
+
+/** The session that has the worktrees now. */
+function lastContinuation(first: Candidate, candidates: Candidate[]): Candidate {
+  const chain = new Set([first]);
+  for (const { movedTo } of chain) {
+    const next = candidates.find(({ folder }) => basename(folder) === movedTo);
+    if (next) chain.add(next);
+  }
+  return [...chain].at(-1) ?? first;
 }
 
 async function dispose(pruning: Pruning, { folder, worktrees, reason: known }: Candidate): Promise<Disposal> {

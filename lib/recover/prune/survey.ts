@@ -14,8 +14,10 @@ export interface Candidate {
   startedAt: number;
   worktrees: string[];
   parent?: string;
-  /** The session has handed its worktrees on to another. */
-  wasContinued: boolean;
+  /** The session to which it has handed on its worktrees. */
+  movedTo?: string;
+  /** The sessions that were opened only to land its tasks. */
+  landedIn: string[];
   /** Why it stays. */
   reason?: string;
   /** Its journal can be read, and is this project's own. */
@@ -42,7 +44,10 @@ export function survey(site: CallSite, folder: string, before: number): Candidat
     startedAt: state?.header?.at ?? 0,
     worktrees: worktreesOf(state).map(({ path }) => path),
     parent: state?.header?.parent,
-    wasContinued: state?.movedTo !== undefined,
+    movedTo: state?.movedTo,
+    landedIn: [...(state?.tasks.values() ?? [])].flatMap(({ landings = [] }) =>
+      landings.flatMap(({ session }) => session ?? []),
+    ),
     reason: doubt ?? reason,
     isSound: doubt === undefined,
   };
