@@ -51,7 +51,7 @@ export class Journal {
   refresh(): void {
     const atPath = statSync(this.path, { throwIfNoEntry: false });
     this.isInPlace = atPath?.ino === this.#file.inode;
-    this.#file.read(this.isInPlace ? atPath.size : undefined);
+    this.#file.read(this.isInPlace ? atPath?.size : undefined);
     this.readCancelMark();
   }
 
