@@ -25,6 +25,8 @@ export const SPEND_EVENTS = {
   usage: event("usage", { task: maybe(text), vendor: text, usage, under: maybe(texts) }),
   /** Says what the task's usage leaves out. */
   uncounted: event("uncounted", { ...SKIPPABLE, task: text, detail: text }),
+  /** A run that was started with the model `asked`, or with none, turned out to use models that have no price. */
+  unpriced: event("unpriced", { ...SKIPPABLE, vendor: text, asked: maybe(text), models: texts }),
   conversation: event("conversation", { task: text, vendor: text, id: text, charged: maybe(usage) }),
   /** The vendor has refused to serve, or has reached the share of its window that `usage_percent` allows. */
   limit: event("limit", { vendor: text, cause: v.picklist(["refused", "share"]), detail: text, resetsAt: maybe(time) }),
@@ -53,6 +55,8 @@ export interface SessionSpend extends Allowance {
   commandAllowances: Map<string, Allowance>;
   /** The latest, by vendor. */
   usageLimits: Map<string, UsageLimit>;
+  /** The latest, by vendor. */
+  unpricedRuns: Map<string, v.InferOutput<typeof SPEND_EVENTS.unpriced>>;
 }
 
 export interface TaskSpend {
@@ -74,7 +78,13 @@ export interface Conversation {
 }
 
 export function nothingSpent(): SessionSpend {
-  return { ...freshAllowance({}), givenCaps: {}, commandAllowances: new Map(), usageLimits: new Map() };
+  return {
+    ...freshAllowance({}),
+    givenCaps: {},
+    commandAllowances: new Map(),
+    usageLimits: new Map(),
+    unpricedRuns: new Map(),
+  };
 }
 
 export function applyToSpend(
@@ -99,6 +109,9 @@ export function applyToSpend(
       break;
     case "usage":
       chargeSession(state, event);
+      break;
+    case "unpriced":
+      state.unpricedRuns.set(event.vendor, event);
       break;
     case "limit":
       state.usageLimits.set(event.vendor, event);

@@ -1,8 +1,12 @@
 import type { Allowance, UsageLimit } from "../journal/spend";
 import type { Stop } from "../journal/stops";
+import type { TaskSpec } from "../journal/task-spec";
 import type { Usage } from "../journal/usage";
 import { interruptAgent, refuseAgent, shareUsed } from "./admission";
 import type { Ledger } from "./ledger";
+
+/** A limit that names no reset holds other tasks back for this long. */
+const HOLD_WITHOUT_RESET_MS = 10 * 60_000;
 
 /** The caps that bind a command: its own, and those of the commands and sessions that enclose it. */
 export class Quotas {
@@ -68,10 +72,17 @@ export class Quotas {
     this.#ledger.record({ type: "capped", detail: stop.detail });
   }
 
-  /** The vendor's most recent usage limit, which may have been reset since. */
-  latestLimit(vendor: string): UsageLimit | undefined {
+  /** The usage limit that holds this vendor's tasks back at `now`. */
+  findHold(vendor: string, now: number): UsageLimit | undefined {
     const limits = this.#ledger.states.flatMap(({ usageLimits }) => usageLimits.get(vendor) ?? []);
-    return limits.sort((a, b) => b.at - a.at)[0];
+    const [latest] = limits.sort((a, b) => b.at - a.at);
+    return latest && now < (latest.resetsAt ?? latest.at + HOLD_WITHOUT_RESET_MS) ? latest : undefined;
+  }
+
+  /** Whether usage limits hold back every vendor that a task could use. */
+  holdsBack({ vendors, candidates }: TaskSpec, now: number): boolean {
+    const names = candidates?.flatMap((candidate) => candidate.vendors ?? []) ?? vendors ?? [];
+    return names.length > 0 && names.every((name) => this.findHold(name, now));
   }
 
   /** Enclosing sessions use the same account, so the limit holds them back too. */

@@ -18,6 +18,8 @@ export interface Charge {
   counts: TokenCounts;
   /** The vendor's own figure. */
   costUsd?: number;
+  /** The figure is for a model that is not the vendor's. */
+  isGuess?: boolean;
 }
 
 export const TOKEN_CLASSES = ["input", "cacheRead", "cacheWrite", "longCacheWrite", "output"] as const;

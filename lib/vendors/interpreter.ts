@@ -1,5 +1,6 @@
 import type { Variables } from "../process/environment";
 import type { Charge } from "./charges";
+import type { Fields } from "./json-lines";
 
 export type FailureKind =
   /** Nobody is signed in, or the key is refused. */
@@ -42,7 +43,7 @@ export type AgentEvent = SpendEvent | ProgressEvent;
 export type SpendEvent =
   /** The model that serves the run from now on. With `mayBeBilled`, its replies may come with their cost. */
   | { type: "model"; name: string; mayBeBilled?: boolean }
-  /** One reply of a model. It may be reported again, from any file, with higher counts. */
+  /** One reply of a model. Unless its id is empty, it may be reported again, from any file, with higher counts. */
   | { type: "reply"; id: string; charge: Charge }
   /** The CLI's own sum, which can hold requests that it reports in no other way. */
   | { type: "total"; covers: "run" | "conversation"; charges: Charge[] };
@@ -81,8 +82,8 @@ export interface AgentSite {
 
 export interface RunFacts extends AgentSite {
   conversation: string;
-  /** A record that is older than this belongs to an earlier run of the conversation. */
-  since: number;
+  /** Whether a record belongs to an earlier run of the conversation. */
+  isEarlier(record: Fields): boolean;
 }
 
 /** The CLI's own records of a conversation. They show spend sooner than stdout does, and subagents' too. */
@@ -104,8 +105,13 @@ export interface ModelQuestion extends AgentSite {
   /** The task's `model` and `args`. */
   model?: string;
   args: readonly string[];
-  /** The CLI's path, unless the config starts the CLI in another way. */
-  program?: string;
+}
+
+/** How to ask a CLI for a default model that is in no file. */
+export interface DefaultModel {
+  args: string[];
+  isWorthAsking(program: string, question: ModelQuestion): boolean;
+  read(stdout: string): string | undefined;
 }
 
 /** How an agent CLI's output is understood. */
@@ -124,6 +130,7 @@ export interface Interpreter {
   uncountedOnStop?: string;
   /** The model that oma will have to price. Nothing if that cannot be told yet, or if the CLI prices the model. */
   foreseeModel?(question: ModelQuestion): string | undefined;
+  defaultModel?: DefaultModel;
   /** For a CLI that gives its own figure only at the end: the library's provider whose prices stand in until then. */
   standInPrices?: string;
   /** Reads a failure that the CLI shows only on stderr or in its exit code. */

@@ -4,13 +4,14 @@ import type { AgentEvent } from "./interpreter";
 import { asFields, asList, asText, type Fields } from "./json-lines";
 
 export function assistantEvents(event: Fields): AgentEvent[] {
-  return asList(asFields(event.message).content).flatMap((block) => {
+  const bySubagent = Boolean(event.parent_tool_use_id);
+  const events = asList(asFields(event.message).content).flatMap((block) => {
     if (block.type === "tool_use") return [toolEvent(block.name, block.input), ...callEvent(block.id, true)];
     if (block.type !== "text") return [];
     const said = textEvent("text", block.text);
-    const bySubagent = Boolean(event.parent_tool_use_id);
     return bySubagent ? said : [...said, ...textEvent("answer", block.text)];
   });
+  return bySubagent ? events : [{ type: "turn" }, ...events];
 }
 
 export function toolResultEvents(event: Fields): AgentEvent[] {

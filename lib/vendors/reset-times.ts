@@ -10,6 +10,8 @@ const DELAY = /(?:resets? (?:after|in)|try again in|retry in) ((?:[\d.]{1,12} ?[
 const UTC_TIME = /(\d{4}-\d\d-\d\d) at (\d\d:\d\d) UTC/;
 /** "try again at 6:36 PM", or "at Jan 5th, 2027 6:36 PM", in this machine's time zone. */
 const LOCAL_TIME = /try again at (?:(\w{3} \d\d?)\w\w(, \d{4}) )?(\d\d?:\d\d [AP]M)/i;
+/** "resets 9pm (UTC)", "resets 3:30am (Europe/Paris)". */
+const ZONED_TIME = /resets? (?:at )?(\d\d?)(?::(\d\d))? ?([ap])m \(([\w/+-]{1,40})\)/i;
 /** "Claude AI usage limit reached|1798915004". */
 const EPOCH_TIME = /limit reached\|(\d{10})\b/;
 
@@ -23,7 +25,21 @@ export function resetTimeIn(message: string, now: number): number | undefined {
   if (utc) return Date.parse(`${utc[1]}T${utc[2]}Z`) || undefined;
   if (local)
     return Date.parse(`${local[1] ? local[1] + local[2] : new Date(now).toDateString()} ${local[3]}`) || undefined;
-  return fromEpochSeconds(Number(EPOCH_TIME.exec(message)?.[1]));
+  return nextZonedTime(message, now) ?? fromEpochSeconds(Number(EPOCH_TIME.exec(message)?.[1]));
+}
+
+function nextZonedTime(message: string, now: number): number | undefined {
+  const [, hour, minute = 0, half, timeZone] = ZONED_TIME.exec(message) ?? [];
+  if (timeZone === undefined) return undefined;
+  const wanted = `${(Number(hour) % 12) + (half?.toLowerCase() === "p" ? 12 : 0)}h${minute}m`;
+  try {
+    const present = new Date(now).toLocaleTimeString("en-GB", { timeZone }).replace(/:(\d+):(\d+)/, "h$1m$2s");
+    const delay = delayMs(wanted) - delayMs(present);
+    // A time in the minute that has begun means today.
+    return now + (delay > -UNIT_MS.m ? delay : delay + UNIT_MS.d);
+  } catch {
+    return undefined; // No such time zone.
+  }
 }
 
 function delayMs(text: string): number {

@@ -42,6 +42,8 @@ export function readSmallJson(path: string): Fields {
   return parseObject(stripJsonComments(readSmallFile(path), { trailingCommas: true }).trim()) ?? {};
 }
 
+/** A time without a fraction stands for any moment in its second. */
 export function isOlder(record: Fields, since: number): boolean {
-  return Date.parse(asText(record.timestamp)) < since;
+  const time = asText(record.timestamp);
+  return Date.parse(time) + (time.includes(".") ? 0 : 999) < since;
 }

@@ -111,7 +111,7 @@ test.each([
   const result = await project.runAgent(vendor, "--max-cost", "1");
 
   expectExit(result, 125);
-  expect(result.stderr).toContain(`prices:\n    ${name}: {input:`);
+  expect(result.stderr).toContain(`prices:\n  ${name}: {input:`);
   expect(model.requests).toEqual([]);
 });
 

@@ -39,3 +39,12 @@ test.each([
 ])("the reset time in %j", (message, time) => {
   expect(resetTimeIn(message, NOW)).toBe(time);
 });
+
+test.each([
+  ["resets 9pm (UTC)", "2027-01-02T21:00Z"],
+  ["resets 12:30am (Asia/Kolkata)", "2027-01-02T19:00Z"],
+  ["resets 3pm (Europe/Paris)", "2027-01-03T14:00Z"],
+  ["resets 3pm (Nowhere/Known)", ""],
+])("a limit that %s is read in that time zone", (message, time) => {
+  expect(resetTimeIn(message, Date.parse("2027-01-02T17:24:10Z"))).toBe(Date.parse(time) || undefined);
+});

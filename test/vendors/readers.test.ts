@@ -184,7 +184,11 @@ test("gemini succeeds after an error from which it has gone on", () => {
 test.each([
   [{ command: "npm run dev", run_in_background: true }, true],
   [{ command: "node app.js", description: "Start the app", run_in_background: true }, true],
-  [{ command: "npm run dev" }, false],
+  [{ command: "npm run dev" }, true],
+  [{ command: "./serve-once.sh" }, false],
+  [{ command: "npm run dev & sleep 5; npm test", run_in_background: true }, false],
+  [{ command: "npx jest --watch 2>&1", run_in_background: true }, true],
+  [{ command: "./export.sh", description: "Start the export", run_in_background: true }, false],
   [{ command: "npm test -- server", run_in_background: true }, false],
   [{ command: "./train.sh", run_in_background: true }, false],
 ])("claude's background call %j never ends: %s", (input, isEndless) => {

@@ -6,6 +6,7 @@ import { NO_USAGE } from "../../lib/journal/usage";
 import { Meter } from "../../lib/tasks/agent/meter";
 import { PriceList } from "../../lib/vendors/prices";
 import { findVendor } from "../../lib/vendors/registry";
+import { isOlder } from "../../lib/vendors/transcripts";
 
 const STREAMS = join(__dirname, "streams");
 
@@ -27,7 +28,10 @@ export const feed = (reader, lines) =>
   lines.flatMap((line) => reader(typeof line === "string" ? line : JSON.stringify(line)));
 export const read = (name, lines) => feed(vendor(name).createReader(), lines);
 export const readTranscript = (name, lines, since = 0) =>
-  feed(vendor(name).transcripts.createReader("transcript.jsonl", { since }), lines);
+  feed(
+    vendor(name).transcripts.createReader("transcript.jsonl", { isEarlier: (record) => isOlder(record, since) }),
+    lines,
+  );
 
 export const ofType = (events, type) => events.filter((event) => event.type === type);
 export const last = (events, type) => ofType(events, type).at(-1);

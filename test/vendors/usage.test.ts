@@ -44,6 +44,11 @@ describe("claude", () => {
     expect(await usageOf("claude", events)).toMatchObject({ tokens: 2 * RUN_TOKENS, costUsd: 2 * CLAUDE_RUN.costUsd });
   });
 
+  test("an older version's later result has fewer tokens, and the cost of the whole run", async () => {
+    const result = (input_tokens, total_cost_usd) => ({ type: "result", usage: { input_tokens }, total_cost_usd });
+    expect(await usageOf("claude", read("claude", [result(900, 1), result(10, 1.5)]))).toMatchObject({ costUsd: 1.5 });
+  });
+
   test("a reply after the last result is estimated on top of it", async () => {
     const lines = captured("claude-denied");
     const billed = JSON.parse(lines.at(-1)).total_cost_usd;
@@ -139,13 +144,18 @@ describe("prices", () => {
   const replyBy = (model, charge = {}) => [{ type: "reply", id: "r", charge: { model, counts, ...charge } }];
   const price = { input: 7, output: 0 };
 
-  test.each(["gpt-5.5", "GPT-5.5", "openai/gpt-5.5"])(
-    "the config's %s outranks the vendor and the library",
-    async (key) => {
-      const usage = await usageOf("codex", replyBy("gpt-5.5", { costUsd: 9 }), { prices: { [key]: price } });
-      expect(usage).toMatchObject({ costUsd: 0.7, estimatedUsd: 0.7 });
-    },
-  );
+  test.each(["gpt-5.5", "GPT-5.5", "openai/gpt-5.5"])("the config's %s outranks the library", async (key) => {
+    const usage = await usageOf("codex", replyBy("gpt-5.5"), { prices: { [key]: price } });
+    expect(usage).toMatchObject({ costUsd: 0.7, estimatedUsd: 0.7 });
+  });
+
+  test.each([
+    ["claude-haiku-4-5", 9],
+    ["gateways-own", 0.7],
+  ])("Claude Code's figure for %s outranks the config only if it is no guess", async (model, costUsd) => {
+    const events = read("claude", [{ type: "result", modelUsage: { [model]: { inputTokens: 100_000, costUSD: 9 } } }]);
+    expect(await usageOf("claude", events, { prices: { [model]: price } })).toMatchObject({ costUsd });
+  });
 
   test("a class that the config leaves out costs what input does", async () => {
     const events = replyBy("own", { counts: { ...counts, cacheRead: 100_000, longCacheWrite: 100_000 } });

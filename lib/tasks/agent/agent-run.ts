@@ -53,8 +53,11 @@ export async function runAgent(request: RunRequest): Promise<AgentRun> {
   const env = { ...launch.env, ...vendor.tap?.install(tapFileOf(log), { ...inherited, ...launch.env }) };
 
   const account = new RunAccount({ session, spec, vendor, earlier: continued?.charged ?? NO_USAGE });
+  // Loading takes as long as several quick replies do.
+  if (vendor.createReader && session.quotas.lowest("costUsd") !== undefined) await account.loadPrices();
   const since = continued ? Date.now() : 0;
   const stream = new AgentStream({ vendor, log, account, cwd, env: { ...inherited, ...env }, since });
+  if (continued) await stream.passOverEarlierRuns(continued.id);
   const watch = new AgentWatch({ session, scope, vendor, stream, account, hasFreeFallback });
   const step = {
     kind: "agent",
@@ -65,6 +68,7 @@ export async function runAgent(request: RunRequest): Promise<AgentRun> {
     done: watch.done.opened,
     isBusy: () => stream.progress.isBusy,
     catchUp: () => stream.catchUpAfresh(),
+    forfeitsGrace: () => watch.spendsOnPastCap,
   } as const;
   const result = await runAttemptStep(attempt, step, scope).finally(() => {
     watch.close();
@@ -73,6 +77,8 @@ export async function runAgent(request: RunRequest): Promise<AgentRun> {
   await stream.finish(result.stop ? scope : attempt.scope);
 
   const { progress } = stream;
+  account.recordUnpriced();
+  await session.ledger.flush();
   enforceShare(session, vendor.name, progress.windows);
   if (result.started) for (const gap of findGaps(request, stream, account)) account.noteUncounted(gap);
   const id = progress.conversation;

@@ -1,20 +1,25 @@
 import { nextTurn } from "../../process/wait";
 import { stderrLogOf } from "../../session/logs";
 import type { Scope } from "../../session/scope";
-import type { AgentEvent, RunFacts, SpendEvent } from "../../vendors/interpreter";
+import type { AgentEvent, AgentSite, SpendEvent } from "../../vendors/interpreter";
+import type { Fields } from "../../vendors/json-lines";
+import { isOlder } from "../../vendors/transcripts";
 import type { Vendor } from "../../vendors/vendor";
 import { type FollowedFile, followDocument, followLines } from "./followed-file";
 import { Progress } from "./progress";
 import type { RunAccount } from "./run-account";
 
+const FIRST_SEARCH_INTERVAL_MS = 20;
 const SEARCH_INTERVAL_MS = 100;
 /** How long a backlog may hold up the exit after a stop. */
 const PATIENCE_AFTER_STOP_MS = 500;
 
-export interface StreamSource extends Omit<RunFacts, "conversation"> {
+export interface StreamSource extends AgentSite {
   vendor: Vendor;
   log: string;
   account: RunAccount;
+  /** A record of the CLI's that is older than this belongs to an earlier run of the conversation. */
+  since: number;
 }
 
 /** Where a vendor's tap writes, given where its stdout goes. */
@@ -30,6 +35,7 @@ export class AgentStream {
   #search?: () => string[];
   #searchedAt = -Infinity;
   #hasTranscript = false;
+  #hasRunBegun = true;
   #reading?: Promise<void>;
   #giveUpAt = Infinity;
 
@@ -48,6 +54,20 @@ export class AgentStream {
   /** The CLI's own records were expected, and have not been found. */
   get lacksTranscript(): boolean {
     return this.#source.vendor.transcripts !== undefined && !this.#hasTranscript;
+  }
+
+  get paths(): string[] {
+    return [...this.#files.keys()];
+  }
+
+  /** Call it before the CLI starts: all that a conversation's records hold by then is old, whatever times they give. */
+  async passOverEarlierRuns(conversation: string): Promise<void> {
+    this.#hasRunBegun = false;
+    this.#followTranscripts(conversation);
+    await this.catchUp();
+    // The CLI may go on under a new id.
+    this.#search = undefined;
+    this.#hasRunBegun = true;
   }
 
   /** Reads what is new, a piece per turn of the event loop, so that a flood cannot delay a stop. */
@@ -100,11 +120,13 @@ export class AgentStream {
     this.#source.account.noteUncounted(`any usage in ${skipped} bytes of output that were left unread after the stop`);
   }
 
-  #followTranscripts(): void {
-    const { transcripts } = this.#source.vendor;
-    const { conversation } = this.progress;
-    if (!transcripts || conversation === undefined || performance.now() - this.#searchedAt < SEARCH_INTERVAL_MS) return;
-    const run = { ...this.#source, conversation };
+  #followTranscripts(conversation = this.progress.conversation): void {
+    const { vendor, cwd, env, since } = this.#source;
+    const { transcripts } = vendor;
+    const intervalMs = this.#hasTranscript ? SEARCH_INTERVAL_MS : FIRST_SEARCH_INTERVAL_MS;
+    if (!transcripts || conversation === undefined || performance.now() - this.#searchedAt < intervalMs) return;
+    const isEarlier = (record: Fields): boolean => !this.#hasRunBegun || isOlder(record, since);
+    const run = { cwd, env, conversation, isEarlier };
     this.#searchedAt = performance.now();
     this.#search ??= transcripts.search(run);
     for (const path of this.#search().filter((found) => !this.#files.has(found))) {

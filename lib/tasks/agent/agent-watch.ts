@@ -5,14 +5,12 @@ import type { Scope } from "../../session/scope";
 import type { Session } from "../../session/session";
 import type { Vendor } from "../../vendors/vendor";
 import type { AgentStream } from "./agent-stream";
+import { onWrites } from "./on-writes";
 import { patienceMs } from "./patience";
 import { describeUnpriced } from "./pricing";
 import type { Progress } from "./progress";
 import type { RunAccount } from "./run-account";
 import { enforceShare } from "./usage-limits";
-
-/** Under a cap, every reply must be seen before the next is asked for. */
-const CAPPED_INTERVAL_MS = 50;
 
 export interface Watched {
   session: Session;
@@ -32,10 +30,19 @@ export class AgentWatch {
   readonly #watched: Watched;
   /** The wait starts anew with each ending, and whenever background work finishes. */
   #wait?: Pick<Progress, "ending" | "background"> & { since: number };
+  /** What the run had used when it was first seen to be past a cap. */
+  #tokensAtCap = Infinity;
 
   constructor(watched: Watched) {
     this.#watched = watched;
-    this.close = (watched.session.quotas.capsUsage ? atCappedPace : onHeartbeat)(() => this.#look());
+    const look = (): void => this.#look();
+    this.close = watched.session.quotas.capsUsage ? onWrites(() => watched.stream.paths, look) : onHeartbeat(look);
+  }
+
+  /** The agent has had a further reply since it was past a cap, and is still at work. */
+  get spendsOnPastCap(): boolean {
+    const { account, stream } = this.#watched;
+    return account.tokens > this.#tokensAtCap && !stream.progress.ending;
   }
 
   #look(): void {
@@ -53,15 +60,21 @@ export class AgentWatch {
   }
 
   #stopAtCaps(): void {
+    const { scope, stream, account } = this.#watched;
     const stop = this.#findStop();
-    if (stop && !this.#watched.stream.progress.isFinished) this.#watched.scope.end(stop);
+    if (!stop) return;
+    this.#tokensAtCap = Math.min(this.#tokensAtCap, account.tokens);
+    // An agent that has finished may exit by itself, unless a subagent that it has left behind spends on.
+    if (!stream.progress.isFinished || account.tokens > this.#tokensAtCap) scope.end(stop);
   }
 
   #findStop(): Stop | undefined {
     const { session, vendor, stream, account } = this.#watched;
     const { unpricedModels } = account;
+    // Other commands spend from the same caps.
+    if (session.quotas.capsUsage) session.poll();
     if (unpricedModels.length > 0 && session.quotas.lowest("costUsd") !== undefined) {
-      return { reason: "error", detail: `a dollar cap cannot hold: ${describeUnpriced(unpricedModels)}` };
+      return { reason: "error", detail: describeUnpriced(unpricedModels) };
     }
     return session.quotas.findInterruption(vendor.name) ?? enforceShare(session, vendor.name, stream.progress.windows);
   }
@@ -75,9 +88,4 @@ export class AgentWatch {
       this.#wait = { ending, background, since: now };
     return now - this.#wait.since >= patienceMs(stream.progress, vendor, scope.deadline - this.#wait.since);
   }
-}
-
-function atCappedPace(listener: () => void): () => void {
-  const timer = setInterval(listener, CAPPED_INTERVAL_MS).unref();
-  return () => clearInterval(timer);
 }

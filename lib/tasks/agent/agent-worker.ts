@@ -5,6 +5,7 @@ import type { Session } from "../../session/session";
 import { findVendor } from "../../vendors/registry";
 import type { Vendor } from "../../vendors/vendor";
 import { type Attempt, fileOf } from "../run/attempt";
+import type { Slots } from "../run/slots";
 import { type Failure, stopped, type Verdict } from "../run/verdict";
 import type { Worker } from "../run/worker";
 import { type AgentRun, runAgent } from "./agent-run";
@@ -20,12 +21,13 @@ export class AgentWorker implements Worker {
   answer?: string;
   readonly #rota: Rota;
   readonly #reserveMs: number;
+  readonly #slots?: Slots;
   /** By vendor: the conversations that were cut short, and are to be continued. */
   readonly #conversations = new Map<string, Conversation>();
   /** The latest run that got some work done before its vendor gave out. */
   #halfDone?: AgentRun;
 
-  constructor(session: Session, { id, vendors = [], reserveMs = 0 }: TaskSpec) {
+  constructor(session: Session, { id, vendors = [], reserveMs = 0 }: TaskSpec, slots?: Slots) {
     const { conversation } = session.state.tasks.get(id) ?? {};
     const names = new Set(
       conversation && vendors.includes(conversation.vendor) ? [conversation.vendor, ...vendors] : vendors,
@@ -36,6 +38,7 @@ export class AgentWorker implements Worker {
       [...names].map((name) => findVendor(name, session.site.config.vendorCommands)),
     );
     this.#reserveMs = reserveMs;
+    this.#slots = slots;
   }
 
   foreseeRefusal(session: Session): Stop | undefined {
@@ -56,7 +59,7 @@ export class AgentWorker implements Worker {
         return stopped(choice.stop);
       }
       if (choice.kind === "wait") {
-        const stop = await wait(attempt, choice, () => choose().kind === "stop");
+        const stop = await wait(attempt, choice, () => choose().kind === "stop", this.#slots);
         if (stop) return stopped(stop, `(while waiting; ${choice.reason})`);
         continue;
       }

@@ -47,11 +47,11 @@ export class Meter {
 
   hear(event: SpendEvent): void {
     if (event.type === "reply") {
-      this.#countReply(event.id, event.charge);
+      this.#countReply(event.id || `#${this.#replies.size}`, event.charge);
     } else if (event.type === "model") {
       this.#model = event.name;
       if (!event.mayBeBilled && !this.#prices.find(event.name)) this.#unpriced.set(event.name, event.name);
-    } else if (tokensIn(event.charges) >= tokensIn(this.#totals[event.covers]?.charges ?? [])) {
+    } else if (!isLess(event.charges, this.#totals[event.covers]?.charges ?? [])) {
       this.#totals[event.covers] = { charges: event.charges, repliesThen: this.#ofReplies };
     }
   }
@@ -97,10 +97,10 @@ export class Meter {
     else this.#unpriced.set(id, unpriced);
   }
 
-  /** The config outranks the vendor's own figure, and that outranks the library. */
-  #price({ model = this.#model, counts, costUsd }: Charge, span: "request" | "sum"): Usage {
+  /** The vendor's own figure comes first, unless it is a guess at a model that the config prices. */
+  #price({ model = this.#model, counts, costUsd, isGuess }: Charge, span: "request" | "sum"): Usage {
     const tokens = { tokens: sumOfCounts(counts) - counts.cacheRead, cachedTokens: counts.cacheRead };
-    const price = costUsd === undefined ? this.#prices.find(model) : this.#prices.findConfigured(model);
+    const price = costUsd === undefined ? this.#prices.find(model) : isGuess && this.#prices.findConfigured(model);
     if (!price) return { ...tokens, costUsd: costUsd ?? 0 };
     const estimate = costOf(counts, price, span);
     return { ...tokens, costUsd: estimate, estimatedUsd: estimate };
@@ -141,6 +141,12 @@ export function needsLibrary(event: SpendEvent): boolean {
 
 function needsPrice({ counts, costUsd }: Charge): boolean {
   return costUsd === undefined && sumOfCounts(counts) > 0;
+}
+
+/** A CLI that fails may give a last sum that is empty. */
+function isLess(charges: Charge[], earlier: Charge[]): boolean {
+  const dollarsIn = (list: Charge[]): number => list.reduce((sum, { costUsd = 0 }) => sum + costUsd, 0);
+  return tokensIn(charges) < tokensIn(earlier) && dollarsIn(charges) <= dollarsIn(earlier);
 }
 
 function tokensIn(charges: Charge[]): number {

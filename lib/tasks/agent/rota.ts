@@ -2,7 +2,9 @@ import type { UsageLimit } from "../../journal/spend";
 import type { Stop } from "../../journal/stops";
 import type { Session } from "../../session/session";
 import type { Vendor } from "../../vendors/vendor";
-import { endOfWait, findHold, stopFor } from "./usage-limits";
+import { endOfWait, stopFor } from "./usage-limits";
+
+const NO_VENDOR: Stop = { reason: "error", detail: "the task names no vendor" };
 
 export type Choice =
   { kind: "go"; vendor: Vendor } | { kind: "wait"; until: number; reason: string } | { kind: "stop"; stop: Stop };
@@ -20,22 +22,22 @@ export class Rota {
 
   choose(deadline: number): Choice {
     const session = this.#session;
-    const vendor = this.#vendors.find((one) => this.#isFree(one));
+    const now = session.clock.now();
+    const vendor = this.#vendors.find((one) => this.#isFree(one, now));
     if (vendor) {
       this.#vendors = [vendor, ...this.#vendors.filter((one) => one !== vendor)];
       return { kind: "go", vendor };
     }
     const admitted = this.#vendors.filter(({ name }) => !session.quotas.findRefusal(name));
-    const [soonest] = admitted.flatMap(({ name }) => findHold(session, name) ?? []).sort(byReset);
-    if (!soonest) return this.#refusal();
-    const now = session.clock.now();
+    const [soonest] = admitted.flatMap(({ name }) => session.quotas.findHold(name, now) ?? []).sort(byReset);
+    if (!soonest) return { kind: "stop", stop: session.quotas.findRefusal(this.#vendors.at(-1)?.name) ?? NO_VENDOR };
     const [until, stop] = [endOfWait(soonest, now, deadline), stopFor(soonest, now)];
     return until === undefined ? { kind: "stop", stop } : { kind: "wait", until, reason: stop.detail };
   }
 
   /** Whether a vendor other than `vendor` could serve at once. */
   hasFreeFallback(vendor: Vendor): boolean {
-    return this.#vendors.some((one) => one !== vendor && this.#isFree(one));
+    return this.#vendors.some((one) => one !== vendor && this.#isFree(one, this.#session.clock.now()));
   }
 
   /** Gives `vendor` up for this task, unless it is the last. Returns whether it did. */
@@ -46,16 +48,8 @@ export class Rota {
   }
 
   /** A cap may be one vendor's alone. */
-  #isFree({ name }: Vendor): boolean {
-    return !this.#session.quotas.findRefusal(name) && !findHold(this.#session, name);
-  }
-
-  /** A limit may have run out since it was looked at, and then nothing refuses. */
-  #refusal(): Choice {
-    const stop = this.#vendors.map(({ name }) => this.#session.quotas.findRefusal(name)).findLast(Boolean);
-    return stop
-      ? { kind: "stop", stop }
-      : { kind: "wait", until: this.#session.clock.now(), reason: "a limit has just reset" };
+  #isFree({ name }: Vendor, now: number): boolean {
+    return !this.#session.quotas.findRefusal(name) && !this.#session.quotas.findHold(name, now);
   }
 }
 

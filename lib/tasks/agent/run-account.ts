@@ -1,11 +1,10 @@
 import type { TaskSpec } from "../../journal/task-spec";
-import { addUsage, NO_USAGE, subtractUsage, type Usage } from "../../journal/usage";
+import { addUsage, allTokens, NO_USAGE, subtractUsage, type Usage } from "../../journal/usage";
 import type { Session } from "../../session/session";
 import type { SpendEvent } from "../../vendors/interpreter";
-import { namedModel } from "../../vendors/models";
 import { PriceList } from "../../vendors/prices";
 import type { Vendor } from "../../vendors/vendor";
-import { settingsFor } from "../input/agent-settings";
+import { expectedModel } from "./expected-model";
 import { Meter, needsLibrary } from "./meter";
 
 export interface AccountOpening {
@@ -30,11 +29,16 @@ export class RunAccount {
     this.#opening = opening;
     this.#recorded = recorded;
     this.#prices = new PriceList(session.site.config.prices, vendor.standInPrices);
-    this.#meter = new Meter(this.#prices, earlier, namedModel(settingsFor(spec, vendor.name)));
+    this.#meter = new Meter(this.#prices, earlier, expectedModel(session, spec, vendor));
   }
 
   get unpricedModels(): string[] {
     return this.#meter.unpricedModels;
+  }
+
+  /** Of every class, in this run. */
+  get tokens(): number {
+    return allTokens(this.#recorded);
   }
 
   get isSummedUp(): boolean {
@@ -46,9 +50,13 @@ export class RunAccount {
     return addUsage(this.#opening.earlier, this.#recorded);
   }
 
+  loadPrices(): Promise<void> {
+    return this.#prices.loadLibrary();
+  }
+
   async charge(events: SpendEvent[]): Promise<void> {
     if (events.length === 0) return;
-    if (events.some(needsLibrary)) await this.#prices.loadLibrary();
+    if (events.some(needsLibrary)) await this.loadPrices();
     for (const event of events) this.#meter.hear(event);
 
     const { session, spec, vendor } = this.#opening;
@@ -64,6 +72,15 @@ export class RunAccount {
     const { session, spec, vendor } = this.#opening;
     const charged = this.chargedToConversation;
     session.ledger.record({ type: "conversation", task: spec.id, vendor: vendor.name, id, charged });
+  }
+
+  /** Later runs with the same model setting can then be refused before they start. */
+  recordUnpriced(): void {
+    const { session, spec, vendor } = this.#opening;
+    const models = this.unpricedModels;
+    if (models.length === 0) return;
+    const asked = expectedModel(session, spec, vendor);
+    session.ledger.record({ type: "unpriced", skippable: true, vendor: vendor.name, asked, models });
   }
 
   noteUncounted(detail: string): void {

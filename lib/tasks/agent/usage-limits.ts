@@ -5,18 +5,10 @@ import type { Stop } from "../../journal/stops";
 import type { Session } from "../../session/session";
 import type { AgentFailure, UsageWindow } from "../../vendors/interpreter";
 
-/** A limit that names no reset holds other tasks back for this long. */
-const HOLD_WITHOUT_RESET_MS = 10 * 60_000;
 const LONGEST_WAIT_WITHOUT_DEADLINE_MS = 24 * 3_600_000;
 /** For a reset that has passed by this machine's clock, but not yet by the vendor's. */
 const FIRST_PAUSE_MS = 2000;
 const LONGEST_PAUSE_MS = 5 * 60_000;
-
-/** The limit that holds this vendor's tasks back now. */
-export function findHold({ quotas, clock }: Session, vendor: string): UsageLimit | undefined {
-  const limit = quotas.latestLimit(vendor);
-  return limit && clock.now() < (limit.resetsAt ?? limit.at + HOLD_WITHOUT_RESET_MS) ? limit : undefined;
-}
 
 /** When a task that must be done by `deadline` can go on. Nothing if the limit cannot be waited out. */
 export function endOfWait({ resetsAt }: UsageLimit, now: number, deadline: number): number | undefined {
@@ -38,10 +30,9 @@ export function recordRefusal(
   vendor: string,
   { failure, windows, repeats }: { failure: AgentFailure; windows: UsageWindow[]; repeats: number },
 ): void {
-  const resets = [
-    failure.resetsAt ?? [],
-    windows.filter(({ percent }) => percent >= 100).map((full) => full.resetsAt),
-  ].flat();
+  // A window's reset is exact, whereas a message may give only the minute, in a time zone that oma must guess.
+  const ofFullWindows = windows.filter(({ percent }) => percent >= 100).map((full) => full.resetsAt);
+  const resets = ofFullWindows.length > 0 ? ofFullWindows : [failure.resetsAt ?? []].flat();
   const earliest = session.clock.now() + Math.min(FIRST_PAUSE_MS * 2 ** repeats, LONGEST_PAUSE_MS);
   const resetsAt = resets.length > 0 ? Math.ceil(Math.max(earliest, ...resets)) : undefined;
   session.quotas.recordLimit({ vendor, cause: "refused", detail: `${vendor} has reached its usage limit`, resetsAt });
@@ -52,7 +43,7 @@ export function enforceShare(session: Session, vendor: string, windows: UsageWin
   const now = session.clock.now();
   const allowed = session.quotas.lowest("usagePercent") ?? Infinity;
   const reached = windows.filter(({ percent, resetsAt }) => percent >= allowed && resetsAt > now);
-  const hold = findHold(session, vendor);
+  const hold = session.quotas.findHold(vendor, now);
   if (hold) return hold.cause === "share" || reached.length > 0 ? stopFor(hold, now) : undefined;
   const [last] = reached.sort((a, b) => b.resetsAt - a.resetsAt);
   if (!last) return undefined;

@@ -1,5 +1,6 @@
 import type { Stop } from "../../journal/stops";
 import type { Attempt } from "../run/attempt";
+import type { Slots } from "../run/slots";
 
 /** The wait goes by the session's clock, in steps, since one long timer would stand still while the machine sleeps. */
 const STEP_MS = 2000;
@@ -9,12 +10,16 @@ export async function wait(
   attempt: Attempt,
   { until, reason }: { until: number; reason: string },
   isFutile: () => boolean,
+  slots?: Slots,
 ): Promise<Stop | undefined> {
   const { session, spec, scope } = attempt;
   const left = (): number => until - session.clock.now();
   refund(attempt);
   session.ledger.record({ type: "wait", skippable: true, task: spec.id, until, reason });
-  while (!scope.check() && left() > 0 && !isFutile()) await scope.sleep(Math.min(left(), STEP_MS));
+  const sleep = async (): Promise<void> => {
+    while (!scope.check() && left() > 0 && !isFutile()) await scope.sleep(Math.min(left(), STEP_MS));
+  };
+  await (slots ? slots.lend(spec.id, scope, sleep) : sleep());
   return scope.check();
 }
 

@@ -2,7 +2,11 @@
 import type { AgentEvent, BackgroundJob } from "../interpreter";
 import { asFields, asList, asText, type Fields } from "../json-lines";
 
-const ENDLESS_WORDS = /\b(?:dev|serve|server|runserver|start|preview|watch|watcher|daemon|listen|nodemon|tail -f)\b/i;
+/** As the last command of a line, these never end, whatever else is said of them. */
+const ENDLESS_COMMAND =
+  /(?:\b(?:npm|pnpm|yarn|bun)(?: run)? (?:dev|start|serve|preview|watch)|\b(?:next dev|http\.server|runserver|nodemon|uvicorn|tail -[fF])| --watch(?:All)?)(?: [^;&|]{0,500}(?:&1)?)?$/;
+const ENDLESS_WORDS =
+  /\b(?:start(?: the)? (?:app|application|api|backend|frontend)|dev|serve|server|preview|watch|watcher|daemon|listen)\b/i;
 const FINITE_WORDS = /\b(?:tests?|specs?|[a-z]*test|jest|e2e|build|compile|lint|install|check|bench\w*|migrat\w+)\b/i;
 const REMEMBERED_CALLS = 256;
 
@@ -27,8 +31,10 @@ export class BackgroundJobs {
     const call = this.#calls.get(label);
     const command = asText(call?.command);
     const description = command && command !== label ? `${label} (${command})` : label || "a background task";
-    // The agent was waiting for the result of a subagent, and of a command that only outlasted its timeout.
-    const isAwaited = /agent|workflow/.test(asText(task.task_type)) || (call !== undefined && !call.run_in_background);
-    return { description, isEndless: !isAwaited && ENDLESS_WORDS.test(description) && !FINITE_WORDS.test(description) };
+    if (/agent|workflow/.test(asText(task.task_type))) return { description, isEndless: false };
+    // The agent was waiting for the result of a command that only outlasted its timeout.
+    const isAwaited = call !== undefined && !call.run_in_background;
+    const soundsEndless = !isAwaited && ENDLESS_WORDS.test(description) && !FINITE_WORDS.test(description);
+    return { description, isEndless: soundsEndless || ENDLESS_COMMAND.test(command || label) };
   }
 }

@@ -31,7 +31,10 @@ export class ClaudeFailures {
   readRateLimit(event: Fields): AgentEvent[] {
     const info = asFields(event.rate_limit_info);
     this.#rejection = info.status === "rejected" && !info.isUsingOverage ? info : undefined;
-    const windows = [info, ...Object.values(asFields(info.unifiedWindows)).map(asFields)];
+    const windows = [
+      this.#rejection ? { ...info, utilization: 1 } : info,
+      ...Object.values(asFields(info.unifiedWindows)).map(asFields),
+    ];
     const measured = windows.filter(({ utilization }) => utilization !== undefined);
     return windowsEvent(
       measured.map(({ utilization, resetsAt }) => [Math.round(asAmount(utilization) * 1e4) / 100, resetsAt]),
@@ -66,6 +69,6 @@ export class ClaudeFailures {
     const kind = byWords.kind === "usage-limit" ? byWords.kind : (named ?? byWords.kind);
     const isLimit = kind === "usage-limit" || kind === "rate-limit" || kind === "other";
     if (!isLimit || !this.#rejection) return { ...byWords, kind };
-    return { kind: "usage-limit", message, resetsAt: fromEpochSeconds(this.#rejection.resetsAt) };
+    return { kind: "usage-limit", message, resetsAt: fromEpochSeconds(this.#rejection.resetsAt) ?? byWords.resetsAt };
   }
 }

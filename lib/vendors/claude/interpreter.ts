@@ -41,8 +41,7 @@ function createReader(): StreamReader {
     if (event.error) return textEvent("notice", contentText(asFields(event.message).content));
     retries.answered();
     background.readAssistant(event);
-    const turn: AgentEvent[] = event.parent_tool_use_id ? [] : [{ type: "turn" }];
-    return [...turn, ...assistantEvents(event), ...messageEvents(event.message)];
+    return [...assistantEvents(event), ...messageEvents(event.message)];
   }
 
   function readResult(result: Fields): AgentEvent[] {

@@ -5,7 +5,7 @@ import { replyEvent } from "../events";
 import type { AgentEvent, ModelQuestion, Transcripts } from "../interpreter";
 import { asAmount, asFields, asText, type Fields, jsonLines } from "../json-lines";
 import { namedModel } from "../models";
-import { homeOf, isOlder, projectHolding, recordFilesIn } from "../transcripts";
+import { homeOf, projectHolding, recordFilesIn } from "../transcripts";
 
 const OWN_MODELS = /claude|opus|sonnet|haiku|fable|^(?:default|best)$|^arn:/i;
 
@@ -34,7 +34,8 @@ export class ClaudeUsage {
       return [{ type: "total", covers: "run", charges: [...this.#settled] }];
     }
     const charges = chargesByModel(result.modelUsage);
-    const costUsd = (charges.length === 0 && asAmount(result.total_cost_usd)) || undefined;
+    const hasCostsByModel = Object.values(asFields(result.modelUsage)).some((usage) => "costUSD" in asFields(usage));
+    const costUsd = (!hasCostsByModel && asAmount(result.total_cost_usd)) || undefined;
     return [
       { type: "total", covers: "run", charges: [{ counts: countsOf(result.usage), costUsd }] },
       { type: "total", covers: "conversation", charges },
@@ -58,12 +59,12 @@ export const claudeTranscripts: Transcripts = {
       return project === undefined ? [] : [join(project, file), ...recordFilesIn(join(project, conversation))];
     };
   },
-  createReader(_path, { since }) {
+  createReader(_path, { isEarlier }) {
     let hasReachedRun = false;
     /** The sums from which Claude Code went on counting when it resumed. */
     let restored: Charge[] = [];
     return jsonLines((record): AgentEvent[] => {
-      if (record.type === "assistant" && !isOlder(record, since)) {
+      if (record.type === "assistant" && !isEarlier(record)) {
         hasReachedRun = true;
         return messageEvents(record.message);
       }
@@ -83,10 +84,11 @@ export function foreseeClaudeModel(question: ModelQuestion): string | undefined 
   return model && !OWN_MODELS.test(model) ? model : undefined;
 }
 
-function beyond({ model, counts, costUsd = 0 }: Charge, earlier: Charge[]): Charge {
+function beyond({ model, counts, costUsd = 0, isGuess }: Charge, earlier: Charge[]): Charge {
   const before = earlier.find((charge) => charge.model === model);
   return {
     model,
+    isGuess,
     counts: mapCounts((tokenClass) => asAmount(counts[tokenClass] - (before?.counts[tokenClass] ?? 0))),
     costUsd: asAmount(costUsd - (before?.costUsd ?? 0)) || undefined,
   };
@@ -113,8 +115,9 @@ function chargesByModel(byModel: unknown): Charge[] {
       cacheWrite: usage.cacheCreationInputTokens,
       output: usage.outputTokens,
     });
-    // For a model that it does not know, Claude Code gives a guess.
-    return { model, counts, costUsd: (usage.costBasis !== "unknown" && asAmount(usage.costUSD)) || undefined };
+    // For a model that it does not know, Claude Code gives a guess. Older versions do not say when.
+    const costUsd = (usage.costBasis !== "unknown" && asAmount(usage.costUSD)) || undefined;
+    return { model, counts, costUsd, isGuess: !OWN_MODELS.test(model) };
   });
 }
 

@@ -3,7 +3,7 @@ import { failureOf, RetryStreak } from "../failures";
 import type { AgentEvent, Interpreter, StreamReader } from "../interpreter";
 import { asFields, asList, asText, type Fields, jsonLines } from "../json-lines";
 import { contentText } from "../messages";
-import { foreseeCodexModel } from "./model";
+import { catalog, foreseeCodexModel } from "./model";
 import { countsOf, rollouts } from "./usage";
 
 const CALLS: unknown[] = ["command_execution", "mcp_tool_call", "collab_tool_call", "web_search"];
@@ -16,6 +16,7 @@ export const codexInterpreter: Interpreter = {
   transcripts: rollouts,
   reportsWindows: true,
   foreseeModel: foreseeCodexModel,
+  defaultModel: catalog,
 };
 
 function createReader(): StreamReader {
@@ -25,6 +26,8 @@ function createReader(): StreamReader {
     switch (event.type) {
       case "thread.started":
         return conversationEvent(event.thread_id);
+      case "turn.started":
+        return [{ type: "turn" }];
       case "item.started":
         retries.answered();
         return [...startedEvents(asFields(event.item)), ...runningEvent(asFields(event.item), true)];

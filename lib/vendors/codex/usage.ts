@@ -1,13 +1,13 @@
 // Codex prints its usage only when a turn ends, and leaves out subagents. Each thread records every reply in a
 // "rollout" file of its own.
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Variables } from "../../process/environment";
 import { readHead } from "../../session/logs";
 import { countsWithinInput, sumOfCounts, type TokenCounts } from "../charges";
 import { modelEvent, replyEvent, windowsEvent } from "../events";
 import type { AgentEvent, RunFacts, StreamReader, Transcripts } from "../interpreter";
 import { asAmount, asFields, asText, type Fields, jsonLines } from "../json-lines";
-import { homeOf, isOlder, pathsIn } from "../transcripts";
+import { homeOf, pathsIn } from "../transcripts";
 
 const DAY_MS = 86_400_000;
 const ID_LENGTH = 36;
@@ -37,8 +37,10 @@ function search({ conversation, env }: RunFacts): () => string[] {
   const strangers = new Set<string>();
   const began = timeOf(conversation);
   return () => {
-    for (const path of daysAround(began, Date.now()).flatMap((day) => pathsIn(join(sessions, day)).sort())) {
-      const thread = path.slice(-ID_LENGTH - ".jsonl".length, -".jsonl".length);
+    const days = new Set([...daysAround(began, Date.now()).map((day) => join(sessions, day)), ...latestDay(sessions)]);
+    for (const path of [...days].flatMap((day) => pathsIn(day).sort())) {
+      const name = basename(path, ".jsonl");
+      const thread = name.endsWith(`-${conversation}`) ? conversation : name.slice(-ID_LENGTH);
       if (thread === conversation) family.set(thread, path);
       if (family.has(thread) || strangers.has(path)) continue;
       const head = readStart(path);
@@ -49,7 +51,7 @@ function search({ conversation, env }: RunFacts): () => string[] {
   };
 }
 
-function createReader(path: string, { since }: RunFacts): StreamReader {
+function createReader(path: string, { isEarlier }: RunFacts): StreamReader {
   let model: string | undefined;
   let hasUsageRecords = false;
   let lastTotal = 0;
@@ -78,7 +80,7 @@ function createReader(path: string, { since }: RunFacts): StreamReader {
 
   return jsonLines((record): AgentEvent[] => {
     const events = read(record.type, asFields(record.payload));
-    return isOlder(record, since) ? [] : events;
+    return isEarlier(record) ? [] : events;
   });
 }
 
@@ -99,6 +101,16 @@ function readStart(path: string): string {
 /** A thread's id is a UUIDv7, which starts with its time. */
 function timeOf(thread: string): number {
   return Number.parseInt(thread.replace("-", "").slice(0, 12), 16);
+}
+
+/** Codex's clock need not be oma's, as in a container. */
+function latestDay(sessions: string): string[] {
+  const latestIn = (folder: string): string[] =>
+    pathsIn(folder)
+      .filter((path) => /^\d+$/.test(basename(path)))
+      .sort()
+      .slice(-1);
+  return latestIn(sessions).flatMap(latestIn).flatMap(latestIn);
 }
 
 /** A folder is named for a day in Codex's time zone. */

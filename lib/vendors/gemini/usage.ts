@@ -6,7 +6,7 @@ import { replyEvent } from "../events";
 import type { AgentEvent, ModelQuestion, Transcripts } from "../interpreter";
 import { asAmount, asFields, asList, asText, type Fields, jsonLines } from "../json-lines";
 import { bareModel, modelInSettings, namedModel } from "../models";
-import { homeOf, isOlder, pathsIn, recordFilesIn } from "../transcripts";
+import { homeOf, pathsIn, recordFilesIn } from "../transcripts";
 
 export const chatFiles: Transcripts = {
   search({ conversation, env }) {
@@ -24,9 +24,9 @@ export const chatFiles: Transcripts = {
       return folder ? [...chats, ...recordFilesIn(join(folder, conversation))] : [];
     };
   },
-  createReader: (_path, { since }) =>
+  createReader: (_path, { isEarlier }) =>
     jsonLines((record): AgentEvent[] =>
-      [record, ...asList(record.messages)].flatMap((one) => (isOlder(one, since) ? [] : readMessage(one))),
+      [record, ...asList(record.messages)].flatMap((one) => (isEarlier(one) ? [] : readMessage(one))),
     ),
 };
 

@@ -7,7 +7,7 @@ import { failureOf, RetryStreak } from "../failures";
 import type { AgentEvent, ModelQuestion, Transcripts } from "../interpreter";
 import { asFields, asText, jsonLines } from "../json-lines";
 import { modelInSettings, namedModel } from "../models";
-import { homeOf, isOlder, projectHolding } from "../transcripts";
+import { homeOf, projectHolding } from "../transcripts";
 
 export const chatFile: Transcripts = {
   search({ conversation, env }) {
@@ -19,12 +19,12 @@ export const chatFile: Transcripts = {
       return project === undefined ? [] : [join(project, file)];
     };
   },
-  createReader(_path, { since }) {
+  createReader(_path, { isEarlier }) {
     const retries = new RetryStreak();
     let replies = 0;
     return jsonLines((record): AgentEvent[] => {
       const event = asFields(asFields(record.systemPayload).uiEvent);
-      const name = isOlder(record, since) ? undefined : event["event.name"];
+      const name = isEarlier(record) ? undefined : event["event.name"];
       if (name === "qwen-code.api_error") {
         return retries.retried(failureOf(asText(event.error_message) || "API error", event.status_code));
       }
