@@ -6,6 +6,7 @@ import type { Job } from "./assignment";
 import { CommandWorker, type Wiring } from "./command-worker";
 import { LocalPerformer } from "./performer";
 import { runProjectSetups, WorkspaceSetups } from "./setup";
+import { Slots } from "./slots";
 import { recordFinish, runTask, type TaskContext } from "./task-run";
 import { blocked, stopped, type Verdict } from "./verdict";
 import type { Worker } from "./worker";
@@ -24,7 +25,9 @@ export type Verdicts = Map<string, Verdict>;
 /** Runs tasks that have been assigned to this command. Every operation that runs anything uses it. */
 export async function runJob(session: Session, job: Job, options: EngineOptions = {}): Promise<Verdicts> {
   const { specs, settings, setups = settings.setup === undefined ? [] : [settings.setup] } = job;
-  const context = await createContext(session, specs, options);
+  const isHeldBack = (spec: TaskSpec): boolean => session.quotas.holdsBack(spec, session.clock.now());
+  const slots = new Slots(settings.concurrency ?? DEFAULT_CONCURRENCY, isHeldBack);
+  const context = await createContext(session, specs, slots, options);
   const verdicts: Verdicts = new Map();
   const setup = await runProjectSetups(session, setups);
 
@@ -37,25 +40,34 @@ export async function runJob(session: Session, job: Job, options: EngineOptions 
     return unmet === undefined ? undefined : blocked(`it needs ${unmet}, which did not complete`);
   };
 
-  await runGraph(specs, settings.concurrency ?? DEFAULT_CONCURRENCY, async (spec) => {
+  const run = async (spec: TaskSpec): Promise<void> => {
     const obstacle = findObstacle(spec);
     if (obstacle) recordFinish(session, spec.id, obstacle);
-    const verdict = obstacle ?? (await session.trees.room.hold(spec, context.scope, () => runTask(context, spec)));
+    const verdict = obstacle ?? (await runTask(context, spec));
     verdicts.set(spec.id, verdict);
     // A cap lets running agents finish.
     if (settings.failFast && !obstacle && verdict.outcome !== "completed" && verdict.outcome !== "quota") {
       context.scope.end({ reason: "fail-fast", detail: `--fail-fast: ${spec.id} did not complete` });
     }
-  });
+  };
+  // Room comes first, so that a task which has borrowed a slot never waits for the room of the task that lent it.
+  await runGraph(specs, Infinity, (spec) =>
+    session.trees.room.hold(spec, context.scope, () => slots.hold(spec, () => run(spec))),
+  );
   context.scope.dispose();
   await session.ledger.flush();
   return verdicts;
 }
 
 /** Worktrees are loaded only for jobs that have them. */
-async function createContext(session: Session, specs: TaskSpec[], options: EngineOptions): Promise<TaskContext> {
+async function createContext(
+  session: Session,
+  specs: TaskSpec[],
+  slots: Slots,
+  options: EngineOptions,
+): Promise<TaskContext> {
   const { wiring, historyOf, variables, createRemotePerformer } = options;
-  const createLocalPerformer = await loadLocalPerformers(session, specs, wiring);
+  const createLocalPerformer = await loadLocalPerformers(session, specs, wiring, slots);
   const worktrees = specs.some((spec) => spec.isolated) ? await import("../git/worktree") : undefined;
   const resolution = specs.some((spec) => spec.onConflict) ? await import("../land/resolution") : undefined;
   const races = specs.some((spec) => spec.candidates) ? await import("./candidates") : undefined;
@@ -83,12 +95,13 @@ export async function loadLocalPerformers(
   session: Session,
   specs: TaskSpec[],
   wiring?: Wiring,
+  slots?: Slots,
 ): Promise<TaskContext["createPerformer"]> {
   const agents = specs.some((spec) => spec.run === undefined) ? await import("../agent/agent-worker") : undefined;
   const setups = new WorkspaceSetups();
   const createWorker = (spec: TaskSpec): Worker =>
     spec.run === undefined && agents
-      ? new agents.AgentWorker(session, spec)
+      ? new agents.AgentWorker(session, spec, slots)
       : new CommandWorker(spec.run ?? [], wiring);
   return (spec, workplace) => new LocalPerformer({ session, spec, workplace, setups, worker: createWorker(spec) });
 }
