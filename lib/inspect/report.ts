@@ -31,9 +31,10 @@ export interface TimeShare {
 }
 
 export interface TaskReport extends TaskStatus {
-  /** The sum of its steps. */
+  /** The sum of its steps and those of its subtasks. */
   seconds: number;
   steps: StepReport[];
+  subtasks: TaskReport[];
 }
 
 export interface StepReport {
@@ -56,21 +57,28 @@ export interface StepReport {
 
 export function sessionReport(view: SessionView): SessionReport {
   const { state } = view;
-  const status = sessionStatus(view, [...state.tasks.keys()]);
+  const status = sessionStatus(view);
   const records = [...state.tasks.values()];
   const start = state.header?.at ?? view.now;
   const ofProject = [...state.trees.values()]
     .filter((tree) => !state.tasks.has(tree.start.task ?? ""))
     .map((tree) => spanOfTree(view, tree));
-  const ofTasks = records.map((task) => spansOfTask(view, task));
-  const spans = ofProject.concat(ofTasks.flat());
+  const ofTasks = new Map(records.map((task) => [task.spec.id, spansOfTask(view, task)]));
+  const spans = ofProject.concat([...ofTasks.values()].flat());
   const end = status.running
     ? Math.max(start, view.now)
     : spans.reduce((last, span) => Math.max(last, span.end), start);
 
   const toStep = (span: Span): StepReport => stepReport(span, view.folder, start);
-  const repeated = records.flatMap(({ attempts }, index) =>
-    (ofTasks[index] ?? []).filter(({ attempt = attempts }) => attempt < attempts),
+  const spansOf = (id: string): Span[] => ofTasks.get(id) ?? [];
+  const toTask = (task: TaskStatus): TaskReport => ({
+    ...task,
+    seconds: secondsIn(withSubtasks(task).flatMap(({ id }) => spansOf(id))),
+    steps: spansOf(task.id).map(toStep),
+    subtasks: task.subtasks.map(toTask),
+  });
+  const repeated = records.flatMap(({ spec, attempts }) =>
+    spansOf(spec.id).filter(({ attempt = attempts }) => attempt < attempts),
   );
   const ends = [...state.trees.values()].flatMap(({ end }) => end ?? []);
   const { tasks, ...session } = status;
@@ -83,11 +91,13 @@ export function sessionReport(view: SessionView): SessionReport {
     cpuSeconds: toSeconds(ends.reduce((sum, { cpuMs = 0 }) => sum + cpuMs, 0)),
     peakMemoryMb: toMegabytes(ends.reduce((peak, { peakBytes = 0 }) => Math.max(peak, peakBytes), 0)),
     projectSteps: ofProject.map(toStep),
-    tasks: tasks.map((task, index) => {
-      const own = ofTasks[index] ?? [];
-      return { ...task, seconds: secondsIn(own), steps: own.map(toStep) };
-    }),
+    tasks: tasks.map(toTask),
   };
+}
+
+/** The task, and then its candidates and the agent that resolved its conflict. */
+export function withSubtasks<Task extends { subtasks: Task[] }>(task: Task): Task[] {
+  return [task, ...task.subtasks.flatMap(withSubtasks)];
 }
 
 function timeShares(spans: Span[], start: number, end: number): TimeShare[] {

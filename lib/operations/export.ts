@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { extname, join, resolve } from "node:path";
 import type { CallSite } from "../config/call-site";
 import { EXIT, errorMessage, OmaError } from "../errors";
-import { type SessionReport, sessionReport } from "../inspect/report";
+import { type SessionReport, sessionReport, withSubtasks } from "../inspect/report";
 import type { TaskStatus } from "../inspect/status";
 import { describeCopy, provenanceOf } from "../journal/store/deed";
 import { findSessionFolder, LOGS } from "../journal/store/locations";
@@ -41,6 +41,8 @@ interface Source {
 
 /** The journal stays behind, because it holds the tasks' variables. */
 export async function exportSession(site: CallSite, request: ExportRequest): Promise<Exported> {
+  // An unset variable would fill the working folder.
+  if (request.folder === "") throw new OmaError("the folder to export to is empty text; name one");
   const report = sessionReport(viewSession(findSessionFolder(site, request.sessionId)));
   const target = new ExportFolder(resolve(site.cwd, request.folder));
   refuseToOverwrite(
@@ -78,8 +80,7 @@ async function exportWork(site: CallSite, source: Source, target: ExportFolder, 
   const logs = join(source.folder, LOGS);
   for (const name of existsSync(logs) ? readdirSync(logs) : []) target.copy(join(prefix, LOGS, name), join(logs, name));
   const errors: string[] = [];
-  const tasks = new Map(source.tasks.flatMap((one) => [one, ...one.subtasks]).map((task) => [task.id, task]));
-  for (const task of tasks.values()) {
+  for (const task of source.tasks.flatMap(withSubtasks)) {
     const { id, answer } = task;
     if (answer) target.copy(join(prefix, ANSWERS, id + (extname(answer) === ".json" ? ".json" : ".md")), answer);
     const patch = await patchOf(site, source, task).catch((error) => {

@@ -1,5 +1,5 @@
 // What the Markdown and the JUnit report quote about a task. All of it is users' and agents' text.
-import type { SessionReport, TaskReport } from "../../inspect/report";
+import { type SessionReport, withSubtasks } from "../../inspect/report";
 import type { TaskStatus } from "../../inspect/status";
 import { readHead } from "../../session/logs";
 import { plainText } from "../plain-text";
@@ -19,33 +19,22 @@ export interface TaskEntry {
 
 /** The session's own tasks, and then those of nested commands. */
 export function entriesOf(report: SessionReport): TaskEntry[] {
-  const tasks = withSubtasksFolded(report.tasks);
+  const { tasks } = report;
   const { texts } = readTails({
     ...report,
     projectSteps: [],
     tasks: tasks.filter(({ state }) => state !== "completed"),
   });
   const own = tasks.map((task) => {
-    const tail = task.steps.map((step) => texts.get(step)).findLast(Boolean);
+    const tail = withSubtasks(task)
+      .flatMap(({ steps }) => steps.map((step) => texts.get(step)))
+      .findLast(Boolean);
     return { task, sessionId: report.sessionId, seconds: task.seconds, tail: tail && plainText(tail) };
   });
   const nested = worthShowing(report).flatMap(({ sessionId, tasks }) =>
     tasks.map((task) => ({ task, sessionId, seconds: secondsOf(task) })),
   );
   return [...own, ...nested];
-}
-
-/** A candidate that lost its race is no failure of the job, so its steps count as those of the task that it served. */
-export function withSubtasksFolded(tasks: TaskReport[]): TaskReport[] {
-  const byId = new Map(tasks.map((task) => [task.id, task]));
-  const served = new Set(tasks.flatMap(({ subtasks }) => subtasks.map(({ id }) => id)));
-  return tasks
-    .filter(({ id }) => !served.has(id))
-    .map((task) => {
-      const parts = [task, ...task.subtasks.flatMap(({ id }) => byId.get(id) ?? [])];
-      const seconds = Math.round(1000 * parts.reduce((sum, part) => sum + part.seconds, 0)) / 1000;
-      return { ...task, seconds, steps: parts.flatMap(({ steps }) => steps) };
-    });
 }
 
 export function isUnfinished(task: TaskStatus): boolean {

@@ -3,7 +3,7 @@ import type { SessionReport } from "../../inspect/report";
 import { oneLine, plural } from "../plain-text";
 import { describeUsage } from "../summary/agent";
 import { describeTally } from "../summary/summary";
-import { answerOf, doubtsOf, entriesOf, isUnfinished, outcomeOf, type TaskEntry, withSubtasksFolded } from "./evidence";
+import { answerOf, doubtsOf, entriesOf, isUnfinished, outcomeOf, type TaskEntry } from "./evidence";
 import { describeOutcome, duration, notesOn } from "./wording";
 
 /** GitHub drops a step's summary if it is over 1 MiB. These leave room for what else the step writes. */
@@ -22,7 +22,7 @@ export function reportMarkdown(report: SessionReport): string {
   const leftOut = entries.length - Math.min(rows.length, details.length);
   const doubts = doubtsOf(report).join("\n");
   const blocks = [
-    `## Session ${code(sessionId)}: ${describeTally(withSubtasksFolded(tasks))}`,
+    `## Session ${code(sessionId)}: ${describeTally(tasks)}`,
     `${describeOutcome(report)}${describeUsage(usage, "; ")}.`,
     doubts && `**Needs a look:**\n\n${fenced(doubts)}`,
     rows.length > 0 &&

@@ -1,4 +1,4 @@
-import type { SessionReport, StepReport } from "../../inspect/report";
+import { type SessionReport, type StepReport, withSubtasks } from "../../inspect/report";
 import { sizeOf } from "../../session/logs";
 import { readable } from "../logs/readable";
 import { StepLog } from "../logs/step-log";
@@ -21,8 +21,9 @@ export interface Tails {
 export function readTails({ folder, projectSteps, tasks }: SessionReport): Tails {
   const texts = new Map<StepReport, string>();
   const seen = new Set<string>();
+  const inOrder = byInterest(tasks).flatMap(withSubtasks);
   // Backwards, so that a log that several steps share goes with the last.
-  for (const step of projectSteps.concat(byInterest(tasks).flatMap(({ steps }) => steps.toReversed()))) {
+  for (const step of projectSteps.concat(inOrder.flatMap(({ steps }) => steps.toReversed()))) {
     const { log, kind, vendor } = step;
     if (log === null || seen.has(log)) continue;
     if (seen.size === MAX_TAILS) return { texts, isCut: true };

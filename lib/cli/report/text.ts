@@ -1,4 +1,4 @@
-import type { SessionReport, StepReport, TaskReport } from "../../inspect/report";
+import { type SessionReport, type StepReport, type TaskReport, withSubtasks } from "../../inspect/report";
 import type { TaskStatus } from "../../inspect/status";
 import { describeSurvivors } from "../messages";
 import { compactCount, plural, table } from "../plain-text";
@@ -58,7 +58,9 @@ function timeLines(report: SessionReport): string[] {
 function longestSteps({ tasks, projectSteps }: SessionReport): string[] {
   const owned = (id: string, steps: StepReport[]): { id: string; step: StepReport }[] =>
     steps.map((step) => ({ id, step }));
-  const all = owned("(project)", projectSteps).concat(tasks.flatMap(({ id, steps }) => owned(id, steps)));
+  const all = owned("(project)", projectSteps).concat(
+    tasks.flatMap(withSubtasks).flatMap(({ id, steps }) => owned(id, steps)),
+  );
   if (all.length < 2) return [];
   const rows = all
     .sort((a, b) => b.step.seconds - a.step.seconds)

@@ -1,4 +1,4 @@
-import type { SessionReport, StepReport, TaskReport } from "../../inspect/report";
+import { type SessionReport, type StepReport, type TaskReport, withSubtasks } from "../../inspect/report";
 import { groupOf } from "../live/board";
 import { plural } from "../plain-text";
 import { describeUsage } from "../summary/agent";
@@ -12,7 +12,8 @@ const MANY_TASKS = 200;
 
 /** A row for each task, which opens to its steps and the ends of their logs. */
 export function timelineSection(report: SessionReport): Markup {
-  const { tasks, projectSteps, budgetSeconds, sessionId } = report;
+  const { projectSteps, budgetSeconds, sessionId } = report;
+  const tasks = report.tasks.flatMap(withSubtasks);
   const [axis, tails] = [new Axis(report), readTails(report)];
   const project = html`<b>(project)</b>`;
   const classes = [axis.deadline !== undefined && "timed ", tasks.length > MANY_TASKS && "many"];
