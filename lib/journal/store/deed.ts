@@ -3,7 +3,6 @@ import { existsSync, readFileSync, renameSync, statSync, writeFileSync } from "n
 import { basename, dirname, join } from "node:path";
 import * as v from "valibot";
 import { isSameFile } from "../../config/paths";
-import { errorMessage, OmaError } from "../../errors";
 import { randomId } from "../names";
 import { PRIVATE_FILE } from "./folders";
 import type { Layout } from "./layout";
@@ -36,11 +35,10 @@ export interface Provenance {
 export function provenanceOf(sessionFolder: string): Provenance {
   const store = dirname(sessionFolder);
   const deed = readDeed(store);
-  if (!deed) return { moves: [] };
   const mark = join(sessionFolder, COPY_MARK);
-  const unmarked = standingOf(deed, store) === "copied" ? deed.store : store;
+  const unmarked = deed && standingOf(deed, store) === "copied" ? deed.store : store;
   const origin = existsSync(mark) ? readFileSync(mark, "utf8") : unmarked;
-  return { copiedFrom: origin === store ? undefined : origin, moves: deed.moves };
+  return { copiedFrom: origin === store ? undefined : origin, moves: deed?.moves ?? [] };
 }
 
 export function describeCopy(sessionFolder: string, originalStore: string): string {
@@ -50,7 +48,7 @@ export function describeCopy(sessionFolder: string, originalStore: string): stri
 
 export function standingOf(deed: Deed, store: string): "in place" | "moved" | "copied" {
   if (deed.store === store) return "in place";
-  const isOriginalThere = existsSync(join(deed.store, DEED)) && readDeed(deed.store)?.id === deed.id;
+  const isOriginalThere = readDeed(deed.store)?.id === deed.id;
   if (isOriginalThere) return isSameFile(deed.store, store) ? "in place" : "copied";
   // A rename keeps the inode. A move to another disk cannot, and neither can some ways of mounting a project.
   const { device, inode } = identify(store);
@@ -63,13 +61,15 @@ export function markAsCopy(sessionFolder: string, originalStore: string): void {
   if (!existsSync(mark)) writeFileSync(mark, originalStore, { mode: PRIVATE_FILE });
 }
 
+/** A damaged deed counts as none, and is written anew from the sessions' own records. It must not block a cancel. */
 export function readDeed(store: string): Deed | undefined {
   const path = join(store, DEED);
   if (!existsSync(path)) return undefined;
+  const text = readFileSync(path, "utf8");
   try {
-    return v.parse(deedSchema, JSON.parse(readFileSync(path, "utf8")));
-  } catch (error) {
-    throw new OmaError(`cannot read ${path}: ${errorMessage(error)}. If it is damaged, delete it`);
+    return v.parse(deedSchema, JSON.parse(text));
+  } catch {
+    return undefined;
   }
 }
 

@@ -8,7 +8,7 @@ import { trustFrom } from "../../config/trust";
 import { errorMessage, OmaError } from "../../errors";
 import { checkName } from "../names";
 import { readOrigin } from "./first-record";
-import { holdsSession, sessionFoldersIn } from "./folders";
+import { holdsSession, LOGS, sessionFoldersIn } from "./folders";
 import { type Layout, layoutOf } from "./layout";
 import { restoreLink } from "./link";
 import { settleStore } from "./settle";
@@ -30,12 +30,16 @@ export function allStores({ project: { root }, variables }: CallSite): string[] 
   return [layout.store, ...userStores(variables)];
 }
 
-/** The project's own sessions; outside any project, the user's. */
-export function sessionsOf({ project: { root }, variables }: CallSite): string[] {
+/** The project's sessions, also those that had to go to a store of the user's. Outside any project, all of the user's. */
+export function sessionsOf(site: CallSite): string[] {
+  const {
+    project: { root },
+    variables,
+  } = site;
   if (root === undefined) return userStores(variables).flatMap(sessionFoldersIn);
-  const layout = layoutOf(root);
-  const unmoved = settleStore(layout);
-  return [...sessionFoldersIn(layout.store), ...unmoved];
+  // The session of an unnamed run, which is gone in a moment, has no folder for logs.
+  const isListed = (folder: string): boolean => existsSync(join(folder, LOGS)) && readOrigin(folder)?.root === root;
+  return [...sessionsInProject(site), ...visibleUserStores(site).flatMap(sessionFoldersIn).filter(isListed)];
 }
 
 export interface Listing {
@@ -55,7 +59,7 @@ export function allSessions(site: CallSite): Listing {
       return [];
     }
   };
-  const ofProject = site.project.root === undefined ? [] : unlessUnreadable(() => sessionsOf(site));
+  const ofProject = unlessUnreadable(() => sessionsInProject(site));
   const ofUser = userStores(site.variables).flatMap((store) => unlessUnreadable(() => sessionFoldersIn(store)));
   return { folders: [...ofProject, ...ofUser], errors };
 }
@@ -83,18 +87,29 @@ export function restoreDocumentedPath({ project: { root } }: CallSite): void {
   if (root !== undefined) restoreLink(layoutOf(root));
 }
 
+/** With those of a folder on the way to the root that was a project itself, until `git clean` took its config. */
+function sessionsInProject(site: CallSite): string[] {
+  const { root } = site.project;
+  if (root === undefined) return [];
+  const layouts = [...layoutsAround(site)].filter(
+    (layout) => layout.root === root || (isWithin(root, layout.root) && existsSync(layout.store)),
+  );
+  return layouts.flatMap((layout) => {
+    const unmoved = settleStore(layout);
+    return [...sessionFoldersIn(layout.store), ...unmoved];
+  });
+}
+
 /** The project, and then each folder that may have been the project before a config or a repository came or went. */
-function layoutsAround({ cwd, project: { root } }: CallSite): Layout[] {
+function* layoutsAround({ cwd, project: { root } }: CallSite): Generator<Layout> {
+  if (root !== undefined) yield layoutOf(root);
   const here = mapToMainCheckout(cwd, trustFrom(cwd)) ?? cwd;
   const start = root === undefined || isWithin(root, here) ? here : root;
   const trust = trustFrom(start);
-  const others = upwardFrom(start)
-    .filter((folder) => folder !== root)
-    .map((folder) => layoutOf(folder, trust))
-    .filter(
-      ({ root, repository }) => trust(join(root, ".agents")) || (repository && !existsSync(join(root, ".agents"))),
-    );
-  return root === undefined ? others : [layoutOf(root), ...others];
+  for (const folder of upwardFrom(start).filter((one) => one !== root)) {
+    const [layout, agents] = [layoutOf(folder, trust), join(folder, ".agents")];
+    if (existsSync(agents) ? trust(agents) : layout.repository) yield layout;
+  }
 }
 
 function lookInProject(layout: Layout, id: string, isOwn: boolean): string | undefined {
@@ -110,12 +125,15 @@ function asSpeltOnDisk(folder: string): string {
   return name.toLowerCase() === basename(folder).toLowerCase() ? join(dirname(folder), name) : folder;
 }
 
-/** A store that cannot even be seen, as under another user's HOME, cannot have been written either. */
-function lookInUserStores({ variables }: CallSite, id: string): string[] {
-  return userStores(variables)
-    .filter((store) => existsSync(store))
+function lookInUserStores(site: CallSite, id: string): string[] {
+  return visibleUserStores(site)
     .map((store) => join(store, id))
     .filter(holdsSession);
+}
+
+/** A store that cannot even be seen, as under another user's HOME, cannot have been written either. */
+function visibleUserStores({ variables }: CallSite): string[] {
+  return userStores(variables).filter((store) => existsSync(store));
 }
 
 /** A project does not join a session of the same name that the user opened in some unrelated folder. */

@@ -28,7 +28,8 @@ export function followMoves<Event extends { at: number }>(record: Event, moves: 
 }
 
 function translateFields(value: object, moves: Move[]): void {
-  for (const [field, inner] of Object.entries(value)) {
+  for (const field in value) {
+    const inner: unknown = Reflect.get(value, field);
     if (typeof inner === "string" && PATH_FIELDS.has(field)) Object.assign(value, { [field]: translate(inner, moves) });
     else if (typeof inner === "object" && inner !== null && field !== "env") translateFields(inner, moves);
   }

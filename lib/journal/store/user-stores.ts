@@ -66,8 +66,8 @@ function temporaryStorePath(): string {
 
 function isOwnFolder(path: string): boolean {
   try {
-    const stats = lstatSync(path);
-    return stats.isDirectory() && stats.uid === (process.getuid?.() ?? stats.uid);
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    return stats?.isDirectory() === true && stats.uid === (process.getuid?.() ?? stats.uid);
   } catch {
     return false;
   }
