@@ -45,7 +45,7 @@ export async function runOnFinish(session: Session, job: FinishedJob, observer: 
 }
 
 /** The enclosing job announces its own end, with the nested tasks in its summary. */
-function isPartOfAnotherJob({ site, ledger }: Session): boolean {
+export function isPartOfAnotherJob({ site, ledger }: Session): boolean {
   const markers = site.variables.OMA_EXECUTION_OWNER?.split(",") ?? [];
   return ledger.states.some(({ trees, owners }) =>
     markers.some((marker) => {
