@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { findCycle, inDependencyOrder, runGraph } from "../../lib/tasks/input/graph";
 import { findGraphFault } from "../../lib/tasks/input/graph-faults";
+import { Slots } from "../../lib/tasks/run/slots";
 
 const SEEDED = { seed: 7 };
 
@@ -24,11 +25,13 @@ const concurrency = fc.integer({ min: 1, max: 4 });
 test("every task runs once, after its needs and within the concurrency, whichever ends first", async () => {
   const property = fc.asyncProperty(acyclic, concurrency, fc.scheduler(), async (tasks, limit, order) => {
     const [started, done] = [[], []];
-    const running = runGraph(tasks, limit, async ({ id, needs }) => {
+    const slots = new Slots(limit, () => false);
+    const run = async ({ id, needs }) => {
       started.push({ id, unmet: needs.filter((need) => !done.includes(need)), beside: started.length - done.length });
       await order.schedule(Promise.resolve());
       done.push(id);
-    });
+    };
+    const running = runGraph(tasks, (task) => slots.hold(task, () => run(task)));
     await order.waitFor(running);
 
     expect(done.sort()).toEqual(tasks.map(({ id }) => id).sort());

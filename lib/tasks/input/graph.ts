@@ -56,23 +56,18 @@ export function findCycle(tasks: readonly Node[]): string[] | undefined {
   return undefined;
 }
 
-/** Runs tasks as they become ready, at most `concurrency` at a time. `run` must not throw. */
-export function runGraph<Task extends Node>(
-  tasks: readonly Task[],
-  concurrency: number,
-  run: (task: Task) => Promise<void>,
-): Promise<void> {
+/** Runs each task as soon as it is ready. `run` must not throw. */
+export function runGraph<Task extends Node>(tasks: readonly Task[], run: (task: Task) => Promise<void>): Promise<void> {
   const queue = new ReadyQueue(tasks);
   let running = 0;
   return new Promise((allDone) => {
     const fill = (): void => {
-      while (running < concurrency) {
-        const task = queue.take();
-        if (!task) break;
+      for (let task = queue.take(); task; task = queue.take()) {
+        const { id } = task;
         running++;
         void run(task).then(() => {
           running--;
-          queue.markDone(task.id);
+          queue.markDone(id);
           fill();
         });
       }

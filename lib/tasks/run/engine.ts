@@ -51,7 +51,7 @@ export async function runJob(session: Session, job: Job, options: EngineOptions 
     }
   };
   // Room comes first, so that a task which has borrowed a slot never waits for the room of the task that lent it.
-  await runGraph(specs, Infinity, (spec) =>
+  await runGraph(specs, (spec) =>
     session.trees.room.hold(spec, context.scope, () => slots.hold(spec, () => run(spec))),
   );
   context.scope.dispose();
