@@ -31,13 +31,14 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   "agent prune": () => import("./commands/prune"),
   "agent remote": () => import("./commands/remote"),
   "agent detached": () => import("./commands/detached"),
+  "agent standby": () => import("./commands/standby"),
   cleanup: () => import("./commands/cleanup"),
   doctor: () => import("./commands/doctor"),
   completion: () => import("./commands/completion"),
 };
 
 /** One oma starts these in another process. */
-const HIDDEN = ["agent remote", "agent detached"];
+const HIDDEN = ["agent remote", "agent detached", "agent standby"];
 
 const EXAMPLES = `
 Examples:

@@ -2,8 +2,11 @@ import { resolve } from "node:path";
 import { LIMITS } from "../config/limits";
 import { EXIT } from "../errors";
 import { sessionStatus } from "../inspect/status";
+import type { SessionState, TaskRecord } from "../journal/state";
 import { exitCodeOf, outcomeOf, type Stop, TASK_CANCELLED } from "../journal/stops";
+import { candidatesOf } from "../journal/subtasks";
 import type { TaskSpec } from "../journal/task-spec";
+import type { TreeRecord } from "../journal/trees";
 import type { Observer } from "../operations/observer";
 import { readHead } from "../session/logs";
 import type { Session } from "../session/session";
@@ -17,7 +20,7 @@ export class Call implements Observer {
   readonly #session: Session;
   readonly #signal?: AbortSignal;
   /** A task that is run again keeps its history, which is no part of this call's result. */
-  readonly #before = new Map<string, { attempts: number; trees: number }>();
+  readonly #before = new Map<string, { attempts: number; trees: Set<TreeRecord> }>();
   /** Why nothing was admitted. */
   #refusal?: Stop;
 
@@ -33,8 +36,11 @@ export class Call implements Observer {
 
   onWork({ state, taskCancels }: Session, specs: TaskSpec[]): () => void {
     for (const { id } of specs) {
-      const { attempts = 0, trees = [] } = state.tasks.get(id) ?? {};
-      this.#before.set(id, { attempts, trees: trees.length });
+      const task = state.tasks.get(id);
+      this.#before.set(id, {
+        attempts: task ? attemptsOf(state, task) : 0,
+        trees: new Set(task && treesOf(state, task)),
+      });
     }
     const cancel = (): void => {
       for (const { id } of specs) if (!state.tasks.get(id)?.finish) taskCancels.cancel(id);
@@ -62,8 +68,8 @@ export class Call implements Observer {
     const { folder, state } = this.#session;
     const task = state.tasks.get(id ?? "");
     if (id === undefined || !task?.finish) return this.unfinishedResult();
-    const before = this.#before.get(id) ?? { attempts: task.attempts, trees: task.trees.length };
-    const trees = task.trees.slice(before.trees);
+    const before = this.#before.get(id);
+    const trees = before ? treesOf(state, task).filter((tree) => !before.trees.has(tree)) : [];
     const log = trees.findLast(({ start }) => start.step === "command" || start.step === "agent")?.start.log;
     const survivors = trees.flatMap(({ end }) => end?.survivors ?? []);
     const { outcome, exitCode, stop, reason } = task.finish;
@@ -72,7 +78,7 @@ export class Call implements Observer {
       exitCode: exitCode || (survivors.length > 0 ? EXIT.error : EXIT.ok),
       stopReason: stop,
       reason,
-      attempts: task.attempts - before.attempts,
+      attempts: before ? attemptsOf(state, task) - before.attempts : 0,
       log: log && resolve(folder, log),
       survivors,
     };
@@ -102,4 +108,15 @@ export class Call implements Observer {
     const { reason: stopReason, detail: reason } = stop;
     return { state: outcomeOf(stop), exitCode: exitCodeOf(stop), stopReason, reason, attempts: 0, survivors: [] };
   }
+}
+
+function attemptsOf(state: SessionState, task: TaskRecord): number {
+  return candidatesOf(state, task.spec.id).reduce((sum, { attempts }) => sum + attempts, task.attempts);
+}
+
+/** With those of its candidates. The winner's come last, so that the latest log is the winner's. */
+function treesOf(state: SessionState, task: TaskRecord): TreeRecord[] {
+  const rank = ({ spec }: TaskRecord): number => Number(spec.id === task.won?.winner);
+  const candidates = candidatesOf(state, task.spec.id).sort((a, b) => rank(a) - rank(b));
+  return [...candidates, task].flatMap(({ trees }) => trees);
 }

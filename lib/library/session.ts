@@ -2,6 +2,7 @@ import { configureSite, locateSite } from "../config/call-site";
 import { OmaError } from "../errors";
 import { sessionStatus } from "../inspect/status";
 import { exitCodeOf } from "../journal/stops";
+import { restoreDocumentedPath } from "../journal/store/locations";
 import { keepingAwake } from "../process/awake";
 import { openSession as openCore } from "../session/open";
 import type { Session as Core } from "../session/session";
@@ -93,6 +94,7 @@ class LibrarySession implements Api.Session {
     this.#core.interrupt("the session was closed by its host");
     await Promise.allSettled(this.#calls);
     await this.#core.leave().finally(() => this.#feed.end());
+    restoreDocumentedPath(this.#core.site);
   }
 
   /** So that `cancel` and `close` can wait for the call. */

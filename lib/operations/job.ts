@@ -40,6 +40,7 @@ export async function runAssignedJob(
 ): Promise<JobResult> {
   const result: JobResult = { taskIds: resumption?.taskIds ?? job.specs.map(({ id }) => id), exitCode: EXIT.error };
   const variables = new TaskVariables(session.site);
+  const onFinish = session.site.config.onFinish && (await import("./standby")).armOnFinish(session, result.taskIds);
   try {
     const verdicts = await runTasks(session, job, observer, { historyOf: resumption?.historyOf, variables });
     const ofTasks = exitCodeOfJob(session, verdicts, exitRule) || (resumption?.hasHeldBack ? EXIT.failed : EXIT.ok);
@@ -50,7 +51,7 @@ export async function runAssignedJob(
     return result;
   } finally {
     variables.release();
-    if (session.site.config.onFinish) await (await import("./on-finish")).runOnFinish(session, result, observer);
+    await onFinish?.(result.exitCode, observer);
   }
 }
 

@@ -4,6 +4,7 @@ import type { Fact, JournalEvent } from "../../journal/events";
 import { Journal } from "../../journal/journal";
 import { underLock } from "../../journal/lock";
 import type { SessionState, TaskRecord } from "../../journal/state";
+import { describeCopy } from "../../journal/store/deed";
 import type { JobSettings, TaskSpec } from "../../journal/task-spec";
 import { recordsOfClosing } from "../../session/admission";
 import { carriedCapFacts } from "../../session/caps";
@@ -40,7 +41,9 @@ export async function carryOver(oldFolder: string, session: Session, site: Plann
 }
 
 export function checkMovable(view: SessionView, to: string): void {
-  const [from, { movedTo, tasks }] = [basename(view.folder), view.state];
+  const [from, { movedTo, tasks, needsUpgrade, copiedFrom }] = [basename(view.folder), view.state];
+  if (needsUpgrade) throw new OmaError(needsUpgrade);
+  if (copiedFrom !== undefined) throw new OmaError(describeCopy(view.folder, copiedFrom));
   if (to === from) throw new OmaError("--as needs a new session id");
   if (movedTo !== undefined && movedTo !== to) throw new OmaError(`session ${from} has been continued as ${movedTo}`);
   const running = [...tasks.values()].find((task) => view.isTaken(task));
