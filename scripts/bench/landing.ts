@@ -15,10 +15,11 @@ const STUB_CLAUDE = `cat >/dev/null
 echo done >"work-$$.txt" && git add "work-$$.txt" && git commit --quiet --message "Work of $$"
 echo '${CLAUDE_RESULT}'`;
 
+/** A size without rounds is run once, on the caches that the first size has warmed. */
 const SIZES = [
-  { agents: 8, files: 3000, rounds: 5, goal: 2 },
-  { agents: 100, files: 3000, rounds: 1 },
-  { agents: 8, files: 30_000, rounds: 1 },
+  { agents: 8, files: 3000, rounds: 3, goal: 2 },
+  { agents: 100, files: 1000 },
+  { agents: 8, files: 30_000 },
 ];
 
 export async function landing(bench: Bench): Promise<Row[]> {
@@ -39,7 +40,7 @@ async function compare(bench: Bench, { agents, files, rounds, goal }: (typeof SI
     expectLanded(bench, agents);
     return elapsed;
   };
-  const { oma, ralphy } = await medians(rounds, {
+  const runs = {
     oma: time(
       (index) => `{agent: dev, task: Task ${index}}`,
       (tasks) => [...bench.oma, "agent", "parallel", tasks, "--concurrency", AT_ONCE, "--land"],
@@ -58,7 +59,8 @@ async function compare(bench: Bench, { agents, files, rounds, goal }: (typeof SI
         "--no-lint",
       ],
     ),
-  });
+  };
+  const { oma, ralphy } = rounds ? await medians(rounds, runs) : { oma: runs.oma(), ralphy: runs.ralphy() };
   const work = `${agents} trivial agents in worktrees of ${files.toLocaleString("en")} files, until all are merged`;
   return fasterThan(work, oma, "ralphy-cli 4.7.2", ralphy, goal);
 }

@@ -161,6 +161,17 @@ test("killed while it updates the checkout, it takes back its own half, and only
   expect([(await box.land()).code, box.git("status", "--porcelain"), box.read("z")]).toEqual([0, "", "z\n"]);
 });
 
+test("if git fails half way, the files that it deleted come back, and one that the user deleted does not", async () => {
+  const box = new Repository({ old: "", unwanted: "", "folder/inner": "", file: "" });
+  await box.work({ a: "rm -r old unwanted folder file; mkdir file; touch folder file/inner; echo new >shared" });
+  rmSync(box.path("unwanted"));
+  box.write(".git/refs/heads/main.lock", "");
+
+  expect((await box.land()).tasks.a.reason).toContain("main.lock");
+
+  expect([box.tip(), box.git("status", "--porcelain")]).toEqual([box.first, expect.stringMatching(/^ ?D +unwanted$/)]);
+});
+
 test("a squash makes one commit a task, follows a task's needs across landings, and can be pruned", async () => {
   const box = new Repository();
   await box.work([

@@ -29,21 +29,20 @@ export class Obstacles extends OmaError {
  * What stands where a file is to become a folder, or a folder a file. git guards the rest itself, but here it would
  * delete a file that is only staged, and a submodule with all that is in it.
  */
-export async function findShapeClashes(git: Git, from: string, to: string): Promise<GitPath[]> {
-  const modes = await readNewModes(git, from, to);
+export function findShapeClashes(checkout: string, modes: Map<GitPath, string>): GitPath[] {
   const written = [...modes.keys()].filter((path) => modes.get(path) !== ABSENT);
-  const isFolder = (path: GitPath): boolean | undefined => statsOf(git.cwd, path)?.isDirectory();
+  const isFolder = (path: GitPath): boolean | undefined => statsOf(checkout, path)?.isDirectory();
   const parents = new Set(written.flatMap((path) => [...withParents(path)].slice(1)));
   // Below a link that gives way to a folder, `isFolder` would look into the place to which the link leads.
   const isReplaced = (path: GitPath): boolean => [...withParents(path)].some((up) => modes.has(up));
   const isRealFolder = (path: GitPath): boolean => [...withParents(path)].every(isFolder);
   const files = [...parents].filter((path) => !isReplaced(path) && isFolder(path) === false);
   const folders = written.filter((path) => modes.get(path) !== SUBMODULE && isRealFolder(path));
-  return [...files, ...folders.filter((path) => [...filesAt(git.cwd, path)].some((file) => !modes.has(file)))];
+  return [...files, ...folders.filter((path) => [...filesAt(checkout, path)].some((file) => !modes.has(file)))];
 }
 
 /** Each path that differs between two commits, with the mode that it has in the second. */
-async function readNewModes(git: Git, from: string, to: string): Promise<Map<GitPath, string>> {
+export async function readNewModes(git: Git, from: string, to: string): Promise<Map<GitPath, string>> {
   const fields = await listPaths(git, ["diff-tree", "-r", "-z", "--ignore-submodules=none", from, to, "--"]);
   const modes = new Map<GitPath, string>();
   for (let index = 0; index < fields.length; index += 2) {

@@ -1,4 +1,5 @@
 // What would keep a job's work from landing, found before any agent is paid.
+import { existsSync } from "node:fs";
 import type { CallSite } from "../../config/call-site";
 import { OmaError } from "../../errors";
 import type { JobSettings, TaskSpec } from "../../journal/task-spec";
@@ -23,7 +24,11 @@ export async function checkTargets(site: CallSite, targets: { folder: string; in
   const git = plainGit(site.variables, site.cwd);
   const distinct = new Map(targets.map((target) => [JSON.stringify(target), target]));
   if (distinct.size > 0) await checkVersion(git);
-  for (const { folder, into } of distinct.values()) await findTargetBranch(git.at(folder), into);
+  for (const { folder, into } of distinct.values()) {
+    if (!existsSync(folder))
+      throw new OmaError(`${folder}, from which the tasks started, is gone; merge their branches with git`);
+    await findTargetBranch(git.at(folder), into);
+  }
 }
 
 async function checkVersion(git: Git): Promise<void> {
