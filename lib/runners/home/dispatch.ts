@@ -8,7 +8,7 @@ import type { Worktree } from "../../journal/worktrees";
 import { Scope } from "../../session/scope";
 import type { Attempt } from "../../tasks/run/attempt";
 import type { Link } from "../link/link";
-import { HANDOVER_MS } from "../link/to-host";
+import { type CheckoutDescription, HANDOVER_MS } from "../link/to-host";
 import { RemoteJob } from "../remote-job";
 import { assignmentOf } from "./assignment";
 import { Exchange } from "./exchange";
@@ -28,6 +28,7 @@ export class Dispatch {
   readonly #handover: Scope;
   readonly #aborter = new AbortController();
   #link?: Link;
+  #describing?: Promise<CheckoutDescription>;
   #stopListening?: () => void;
   #handoverEndsAt = Infinity;
   #lastDetail?: string;
@@ -59,6 +60,9 @@ export class Dispatch {
     const refusal = await session.admit({ scope, facts: () => [{ type: "remote-job", ...job }] });
     if (refusal) return refusal;
     this.#stopListening = scope.onStop((stop) => this.#stop(stop));
+    // While the job starts, so that it holds its place in the engine no longer than it must. `assign` meets a failure.
+    this.#describing = describeCheckout(this.#mirror, this.#first.cwd);
+    this.#describing.catch(() => {});
     this.#link = await this.#job.open(this.#aborter.signal, (detail) => {
       if (detail !== this.#lastDetail) this.#recordPhase("queued", detail);
     });
@@ -67,13 +71,12 @@ export class Dispatch {
 
   /** Sends the task and its files. */
   async assign(): Promise<Exchange> {
-    const [first, link] = [this.#first, this.#link];
+    const [first, link, checkout] = [this.#first, this.#link, await this.#describing];
     this.#aborter.signal.throwIfAborted();
-    if (!link) throw new Error("the job is not open");
+    if (!link || !checkout) throw new Error("the job is not open");
     const hasSubmodules = existsSync(join(this.#mirror.folder.path, ".gitmodules"));
     const remarks = [hasRunAgent(first) && FRESH_START, hasSubmodules && "submodules are empty folders on a runner"];
     this.#recordPhase("running", remarks.filter(Boolean).join("; ") || undefined);
-    const checkout = await describeCheckout(this.#mirror, first.cwd);
     await link.send({ type: "assign", assignment: assignmentOf(first, this.#job.order.runner, checkout) });
     await sendCheckout(this.#mirror, checkout, link);
     await link.expect("ready");
@@ -86,6 +89,7 @@ export class Dispatch {
     this.#startHandover();
     await this.exchange?.finish();
     const failure = await this.#job.close();
+    await this.#describing?.catch(() => {});
     this.#stopListening?.();
     this.#handover.dispose();
     this.#mirror.dispose();
