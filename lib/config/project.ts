@@ -40,10 +40,11 @@ export function requireFolder(path: string, source: string): string {
 /** The counterpart of a folder in a linked worktree. A bare repository has no main checkout. */
 export function mapToMainCheckout(cwd: string, trust: Trust): string | undefined {
   for (const folder of upwardFrom(cwd)) {
+    const isMainCheckout = existsSync(join(folder, ".git", "objects"));
+    if (isMainCheckout) return undefined;
     const repository = repositoryAt(folder, trust);
     if (!repository) continue;
     const { gitFolder, commonFolder } = repository;
-    if (gitFolder === join(folder, ".git")) return undefined;
     const isSubmodule = isSameFile(gitFolder, commonFolder);
     if (isSubmodule) continue;
     return basename(commonFolder) === ".git" ? join(dirname(commonFolder), relative(folder, cwd)) : undefined;

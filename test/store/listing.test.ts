@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Project } from "../e2e/project";
-import { joins, openWithDeadline, repository, STORE } from "./support";
+import { joins, LINK, openWithDeadline, repository, STORE } from "./support";
 
 async function listed(box, cwd = ".") {
   const { stdout } = await box.oma(["agent", "status", "--json"], { cwd });
@@ -34,4 +34,14 @@ test("a damaged record of the store's place blocks no command, and loses no dead
 
   expect(await joins(box)).toBe(true);
   expect((await box.agent("cancel", "s")).code).toBe(0);
+});
+
+test("the documented path follows git's folder when that is moved out of the checkout", async () => {
+  const box = repository();
+  await openWithDeadline(box);
+
+  await box.sh("git init -q --separate-git-dir ../elsewhere.git");
+
+  expect(await joins(box)).toBe(true);
+  expect(box.has(`${LINK}/s/journal.jsonl`)).toBe(true);
 });

@@ -129,7 +129,7 @@ test.runIf(hasNamespaces)("sessions move to another file system, and stay if it 
     `cp -R ${LINK} ../before; mkdir .git/oma; mount -t tmpfs -o size=256k disk .git/oma
     ${count}; test -L ${LINK}; echo $?
     oma run --session-id new true; echo $?; rm -r ${STORE}/new
-    mount -o remount,size=8m .git/oma
+    mount --options-mode ignore -o remount,size=8m .git/oma
     ${count}; test -L ${LINK}; echo $?; diff -r -x '.*' ../before ${STORE}; echo $?`,
   );
 
