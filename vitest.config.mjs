@@ -31,10 +31,14 @@ export default defineConfig({
           name: "install",
           include: ["test/install/**/*.test.ts"],
           testTimeout: 600_000,
+          maxWorkers: 2,
+          sequence: { groupOrder: 1 },
           globalSetup: "test/install/pack.ts",
         },
       },
-      { test: { ...limits, name: "vendors", include: ["test/real-vendors/**/*.test.ts"] } },
+      {
+        test: { ...limits, name: "vendors", sequence: { groupOrder: 2 }, include: ["test/real-vendors/**/*.test.ts"] },
+      },
     ],
   },
 });
