@@ -26,12 +26,12 @@ test("a file in the way holds up only the task that needs its path, and what nee
   const box = new Repository();
   await box.work([
     { id: "before", run: "touch before" },
-    { id: "page", run: "touch 'é \"page'" },
+    { id: "page", run: "touch 'é \"two\nlines'" },
     { id: "child", run: "touch child", needs: ["page"] },
     { id: "edit", run: "echo new >shared" },
     { id: "after", run: "touch after" },
   ]);
-  for (const name of ['é "page', "shared"]) box.write(name, "mine\n");
+  for (const name of ['é "two\nlines', "shared"]) box.write(name, "mine\n");
 
   const { statuses, tasks } = await box.land();
 

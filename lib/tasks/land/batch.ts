@@ -33,18 +33,19 @@ export class Batch {
 
   async add(task: TaskRecord, resolution?: string): Promise<void> {
     const { target } = this.#parts;
-    const tip = target.tipOf(task);
+    const { taskBranches } = target;
+    const tip = taskBranches.tips.get(task);
     const unlanded = this.#unlandedNeeds(task);
     const lost = unlanded.find((need) => this.#resultOf(need));
-    if (target.changesNothing(task)) {
+    if (taskBranches.isEmpty(task)) {
       this.#note(task, { status: "landed", reason: "it changed nothing" });
     } else if (target.holds(task)) {
       this.#note(task, { status: "landed", tip, commit: target.tip, reason: "it was there already" });
-    } else if (target.isGone(task)) {
+    } else if (taskBranches.isGone(task)) {
       this.#note(task, { status: "failed", reason: `its branch, ${task.worktree?.branch}, is gone` });
     } else if (lost) {
       this.#note(task, { status: "skipped", reason: `it needs ${lost.spec.id}, which did not land` });
-    } else if (await target.isBuiltOn(task, unlanded)) {
+    } else if (await taskBranches.isBuiltOn(task, unlanded)) {
       await this.#merge(task, unlanded, resolution).catch((error) => this.#blame(task, error));
     }
   }
@@ -73,7 +74,7 @@ export class Batch {
       const reason = one === task ? resolution && "an agent resolved its conflict" : `as part of ${task.spec.id}`;
       this.merged.push(one);
       const commit = order.dryRun ? undefined : merge.commit;
-      this.#note(one, { status: "landed", tip: target.tipOf(one), commit, reason });
+      this.#note(one, { status: "landed", tip: target.taskBranches.tips.get(one), commit, reason });
     }
   }
 

@@ -1,29 +1,80 @@
-// What git says of the tasks' branches.
-import type { TaskRecord } from "../../journal/state";
+import type { SessionState, TaskRecord } from "../../journal/state";
 import { startOf } from "../../journal/worktrees";
 import type { Git } from "../git/git";
 import { findCommit, isAncestor } from "../git/repository";
-import { SQUASHED_TRAILER } from "./merging";
+import { branchedNeeds, tasksWithBranches } from "./selection";
 
-export interface TaskTips {
-  tips: Map<TaskRecord, string>;
+/** A session's branches in one repository, as they are now. A user may have mended one by hand since its task ended. */
+export class TaskBranches {
+  readonly tips = new Map<TaskRecord, string>();
   /** Tasks whose branches were deleted before oma had landed them: merged by hand, or else thrown away. */
-  deleted: Set<TaskRecord>;
-}
+  readonly #deleted = new Set<TaskRecord>();
 
-/** The branches as they are now. A user may have mended one by hand since its task ended. */
-export async function readTips(git: Git, tasks: TaskRecord[]): Promise<TaskTips> {
-  const listed = await git.run(["for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads/oma/"]);
-  const branches = new Map(listed.split("\n").map((line) => line.split(" ") as [string, string]));
-  const found: TaskTips = { tips: new Map(), deleted: new Set() };
-  for (const task of tasks) {
-    const current = branches.get(task.worktree?.branch ?? "");
-    const landed = task.landings?.findLast(({ tip }) => tip !== undefined)?.tip;
-    const tip = current ?? (await findFormerTip(git, task, landed));
-    if (tip !== undefined) found.tips.set(task, tip);
-    if (current === undefined && landed === undefined) found.deleted.add(task);
+  private constructor(
+    readonly git: Git,
+    readonly source: SessionState,
+  ) {}
+
+  static async read(git: Git, source: SessionState): Promise<TaskBranches> {
+    const listed = await git.run(["for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads/oma/"]);
+    const existing = new Map(listed.split("\n").map((line) => line.split(" ") as [string, string]));
+    const branches = new TaskBranches(git, source);
+    for (const task of tasksWithBranches(source).filter(({ worktree }) => worktree?.repository === git.cwd)) {
+      const current = existing.get(task.worktree?.branch ?? "");
+      const landed = task.landings?.findLast(({ tip }) => tip !== undefined)?.tip;
+      const tip = current ?? (await findFormerTip(git, task, landed));
+      if (tip !== undefined) branches.tips.set(task, tip);
+      if (current === undefined && landed === undefined) branches.#deleted.add(task);
+    }
+    return branches;
   }
-  return found;
+
+  tipsOf(tasks: TaskRecord[]): string[] {
+    return tasks.flatMap((task) => this.tips.get(task) ?? []);
+  }
+
+  /** Work whose branch the user has deleted is not brought back. */
+  isGone(task: TaskRecord): boolean {
+    return this.#deleted.has(task) || !this.tips.has(task);
+  }
+
+  /** Whether the branch holds no work at all, not even that of the task's needs. */
+  isEmpty(task: TaskRecord): boolean {
+    return this.tips.get(task) === task.worktree?.base;
+  }
+
+  /** Whether the task has added nothing to the work of its needs. */
+  isIdle(task: TaskRecord): boolean {
+    return task.worktree !== undefined && this.tips.get(task) === startOf(task.worktree);
+  }
+
+  /** The tasks whose work the task's branch has taken in. */
+  needsOf({ spec }: TaskRecord): TaskRecord[] {
+    return branchedNeeds(this.source, spec.id, this.git.cwd).filter((need) => !this.isEmpty(need));
+  }
+
+  /** A user may have added to a needed branch since the task took it in. */
+  async isBuiltOn(task: TaskRecord, needs: TaskRecord[]): Promise<boolean> {
+    for (const need of needs) if (!(await this.#descendsFrom(task, this.tips.get(need) ?? ""))) return false;
+    return true;
+  }
+
+  /** The commits from which the tasks started on `branch`, and which an amend, a rebase or a reset has taken off it. */
+  async findDroppedBases(tasks: TaskRecord[], branch: string, tip: string): Promise<string[]> {
+    const isDropped = new Map<string, boolean>();
+    const found = new Set<string>();
+    for (const task of tasks) {
+      if (task.worktree?.from !== branch) continue;
+      const { base } = task.worktree;
+      if (!isDropped.has(base)) isDropped.set(base, !(await isAncestor(this.git, base, tip)));
+      if (isDropped.get(base) && (await this.#descendsFrom(task, base))) found.add(base);
+    }
+    return [...found];
+  }
+
+  #descendsFrom(task: TaskRecord, commit: string): Promise<boolean> {
+    return isAncestor(this.git, commit, this.tips.get(task) ?? "");
+  }
 }
 
 /** `prune` deletes the branches that have landed, and those that hold no work of their own. */
@@ -31,44 +82,4 @@ async function findFormerTip(git: Git, { worktree }: TaskRecord, landed?: string
   if (worktree && worktree.tip === startOf(worktree) && landed === undefined) return worktree.base;
   const tip = landed ?? worktree?.tip;
   return tip && findCommit(git, tip);
-}
-
-/** What a commit of the target holds of the tasks' work. git is asked, since a killed landing records nothing. */
-export interface Holdings {
-  merged: Set<string>;
-  /** The tips that the target's squashed commits stand for. */
-  squashed: Set<string>;
-}
-
-export async function readHoldings(git: Git, commit: string, tips: Map<TaskRecord, string>): Promise<Holdings> {
-  const all = [...tips.values()];
-  const [missing, squashed] = await Promise.all([
-    git.run(["rev-list", "--stdin"], [`^${commit}`, ...all, ""].join("\n")),
-    readSquashedTips(git, commit, [...tips.keys()]),
-  ]);
-  const unmerged = new Set(missing.split("\n"));
-  return { merged: new Set(all.filter((tip) => !unmerged.has(tip))), squashed };
-}
-
-/** The commits from which tasks started on `branch`, and which an amend, a rebase or a reset has since taken off it. */
-export async function findDroppedBases(
-  git: Git,
-  branch: string,
-  commit: string,
-  tasks: TaskRecord[],
-): Promise<string[]> {
-  const dropped: string[] = [];
-  for (const base of new Set(tasks.flatMap(({ worktree }) => (worktree?.from === branch ? [worktree.base] : [])))) {
-    if (!(await isAncestor(git, base, commit))) dropped.push(base);
-  }
-  return dropped;
-}
-
-/** A squash is newer than the work that it stands for, so the history from which all the tasks started is not read. */
-async function readSquashedTips(git: Git, commit: string, tasks: TaskRecord[]): Promise<Set<string>> {
-  const bases = [...new Set(tasks.flatMap(({ worktree }) => worktree?.base ?? []))];
-  const start = bases.length > 1 ? await git.find(["merge-base", "--octopus", "--end-of-options", ...bases]) : bases[0];
-  if (start === commit) return new Set();
-  const format = `--format=%(trailers:key=${SQUASHED_TRAILER},valueonly)`;
-  return new Set((await git.run(["log", format, commit, ...(start ? [`^${start}`] : []), "--"])).split("\n"));
 }

@@ -1,7 +1,16 @@
 // Files of the user's that a landing would overwrite.
 import { OmaError } from "../../errors";
 import type { Git } from "../git/git";
-import { describePaths, filesAt, type GitPath, listPaths, statsOf, withParents } from "../git/paths";
+import {
+  describePaths,
+  filesAt,
+  type GitPath,
+  listPaths,
+  readable,
+  statsOf,
+  toGitPath,
+  withParents,
+} from "../git/paths";
 
 const ABSENT = "000000";
 const SUBMODULE = "160000";
@@ -17,8 +26,10 @@ export class Obstacles extends OmaError {
 
   /** Those that lie at, above or below a path that differs between two commits. Nothing if there are none. */
   async between(git: Git, from: string, to: string): Promise<Obstacles | undefined> {
-    const changed = await readNewModes(git, from, to);
-    const reached = new Set([...changed.keys()].flatMap((path) => [...withParents(path)]));
+    const changed = new Set(
+      [...(await readNewModes(git, from, to)).keys()].flatMap((path) => [path, asInRefusal(path)]),
+    );
+    const reached = new Set([...changed].flatMap((path) => [...withParents(path)]));
     const isMet = (path: GitPath): boolean => reached.has(path) || [...withParents(path)].some((up) => changed.has(up));
     const met = this.paths.filter(isMet);
     return met.length > 0 ? new Obstacles(this.checkout, met) : undefined;
@@ -39,6 +50,11 @@ export function findShapeClashes(checkout: string, modes: Map<GitPath, string>):
   const files = [...parents].filter((path) => !isReplaced(path) && isFolder(path) === false);
   const folders = written.filter((path) => modes.get(path) !== SUBMODULE && isRealFolder(path));
   return [...files, ...folders.filter((path) => [...filesAt(checkout, path)].some((file) => !modes.has(file)))];
+}
+
+/** git's refusal is read as lines of text, which loses the rest of a name after a line end, and bytes that are no UTF-8. */
+function asInRefusal(path: GitPath): GitPath {
+  return toGitPath(readable(path).split(/[\r\n]/)[0] ?? "");
 }
 
 /** Each path that differs between two commits, with the mode that it has in the second. */

@@ -1,13 +1,12 @@
 import { OmaError } from "../../errors";
 import type { TaskRecord } from "../../journal/state";
-import { startOf } from "../../journal/worktrees";
 import type { Session } from "../../session/session";
 import type { Git } from "../git/git";
-import { type Checkout, isAncestor } from "../git/repository";
-import { findDroppedBases, type Holdings, readHoldings, readTips, type TaskTips } from "./branches";
+import type { Checkout } from "../git/repository";
+import { TaskBranches } from "./branches";
+import { type Holdings, readHoldings } from "./holdings";
 import type { Work } from "./merging";
 import type { LandOrder } from "./order";
-import { branchedNeeds, tasksWithBranches } from "./selection";
 import { findTargetBranch, moveBranch, movesSubmodule, readTip, type UsersBranch } from "./users-branch";
 
 /** A target that never stands still for the length of the checks cannot be landed on. */
@@ -29,8 +28,6 @@ export class Target {
   isChecked = false;
   readonly #parts: TargetParts;
   readonly #usersBranch: UsersBranch;
-  readonly #taskTips: Map<TaskRecord, string>;
-  readonly #deleted: Set<TaskRecord>;
   #holdings: Holdings = { merged: new Set(), squashed: new Set() };
   #droppedBases: string[] = [];
   #redos = 0;
@@ -38,77 +35,54 @@ export class Target {
   private constructor(
     parts: TargetParts,
     readonly branch: string,
-    { tips, deleted }: TaskTips,
+    readonly taskBranches: TaskBranches,
   ) {
     this.checkout = parts.checkout;
     this.#parts = parts;
     this.#usersBranch = { branch, git: parts.git, commonFolder: parts.checkout.commonFolder };
-    this.#taskTips = tips;
-    this.#deleted = deleted;
   }
 
   static async open(parts: TargetParts, name: string | undefined): Promise<Target> {
     const { git, order } = parts;
-    const tasks = tasksWithBranches(order.source).filter(({ worktree }) => worktree?.repository === git.cwd);
-    const [branch, taskTips] = await Promise.all([findTargetBranch(git, name), readTips(git, tasks)]);
-    const target = new Target(parts, branch, taskTips);
+    const [branch, taskBranches] = await Promise.all([
+      findTargetBranch(git, name),
+      TaskBranches.read(git, order.source),
+    ]);
+    const target = new Target(parts, branch, taskBranches);
     await target.#look();
     return target;
   }
 
-  tipOf(task: TaskRecord): string | undefined {
-    return this.#taskTips.get(task);
-  }
-
-  /** Work whose branch the user has deleted is not brought back. */
-  isGone(task: TaskRecord): boolean {
-    return this.#deleted.has(task) || this.tipOf(task) === undefined;
-  }
-
-  changesNothing(task: TaskRecord): boolean {
-    return this.tipOf(task) === task.worktree?.base;
-  }
-
   holds(task: TaskRecord): boolean {
-    const tip = this.tipOf(task);
+    const { taskBranches } = this;
+    const tip = taskBranches.tips.get(task);
     if (tip === undefined) return false;
     if (this.#holdings.merged.has(tip) || this.#holdings.squashed.has(tip)) return true;
-    // A task that added nothing to its needs lands without a commit, so only the journal knows of its landing.
-    const { status, into } = task.landing ?? {};
-    if (!this.#isIdle(task) || status !== "landed" || into !== this.branch) return false;
-    return this.#needsOf(task).every((need) => this.holds(need));
+    // An idle task lands without a commit, so only the journal knows of its landing.
+    const hasLanded = task.landing?.status === "landed" && task.landing.into === this.branch;
+    return hasLanded && taskBranches.isIdle(task) && taskBranches.needsOf(task).every((need) => this.holds(need));
   }
 
   /** The tasks whose work is here already, and whose checks must go on passing. */
   landedTasks(): TaskRecord[] {
-    const hasLanded = (task: TaskRecord): boolean => this.holds(task) && !this.changesNothing(task);
-    return [...this.#taskTips.keys()].filter((task) => task.finish?.outcome === "completed" && hasLanded(task));
-  }
-
-  /** A user may have added to a needed branch since the task took it in. */
-  async isBuiltOn(task: TaskRecord, needs: TaskRecord[]): Promise<boolean> {
-    for (const need of needs) {
-      if (!(await isAncestor(this.#parts.git, this.tipOf(need) ?? "", this.tipOf(task) ?? ""))) return false;
-    }
-    return true;
+    return this.#completedWork([...this.taskBranches.tips.keys()]).filter((task) => this.holds(task));
   }
 
   /** What to merge for a task whose needs, but for those that it carries, have landed or come earlier in its batch. */
   workOf(task: TaskRecord, carried: TaskRecord[] = []): Work {
-    const { order } = this.#parts;
+    const { taskBranches } = this;
     const { merged, squashed } = this.#holdings;
     const tasks = [...carried, task];
-    const tipsOf = (some: TaskRecord[]): string[] => some.flatMap((one) => this.tipOf(one) ?? []);
-    const needs = tasks.flatMap((one) => this.#needsOf(one)).filter((need) => !carried.includes(need));
+    const needs = tasks.flatMap((one) => taskBranches.needsOf(one)).filter((need) => !carried.includes(need));
     const earlierTips = tasks.flatMap(({ landings = [] }) => landings.flatMap(({ tip }) => tip ?? []));
     return {
-      tip: this.tipOf(task) ?? "",
-      standsFor: tipsOf(tasks),
+      tip: taskBranches.tips.get(task) ?? "",
+      standsFor: taskBranches.tipsOf(tasks),
       squash: this.#squashes,
-      isIdle: this.#isIdle(task) && carried.length === 0,
-      subject: `Land task ${task.spec.id} of oma session ${order.source.header?.id}`,
+      isIdle: taskBranches.isIdle(task) && carried.length === 0,
+      subject: `Land task ${task.spec.id} of oma session ${taskBranches.source.header?.id}`,
       squashedAncestors: [
-        ...tipsOf(needs).filter((tip) => squashed.has(tip) || (this.#squashes && !merged.has(tip))),
+        ...taskBranches.tipsOf(needs).filter((tip) => squashed.has(tip) || (this.#squashes && !merged.has(tip))),
         ...earlierTips.filter((tip) => squashed.has(tip)),
         ...this.#droppedBases,
       ],
@@ -128,7 +102,7 @@ export class Target {
       order.notice(`a submodule has moved on ${this.branch}; to follow it: git submodule update --recursive`);
     }
     [this.tip, this.isChecked] = [commit, true];
-    for (const task of tasks) this.#holdings[this.#squashes ? "squashed" : "merged"].add(this.tipOf(task) ?? "");
+    for (const tip of this.taskBranches.tipsOf(tasks)) this.#holdings[this.#squashes ? "squashed" : "merged"].add(tip);
     return true;
   }
 
@@ -137,21 +111,16 @@ export class Target {
     return this.#parts.order.squash === true || this.#droppedBases.length > 0;
   }
 
-  #isIdle(task: TaskRecord): boolean {
-    return task.worktree !== undefined && this.tipOf(task) === startOf(task.worktree);
-  }
-
-  #needsOf({ spec }: TaskRecord): TaskRecord[] {
-    const { order, git } = this.#parts;
-    return branchedNeeds(order.source, spec.id, git.cwd).filter((need) => !this.changesNothing(need));
+  #completedWork(tasks: TaskRecord[]): TaskRecord[] {
+    return tasks.filter((task) => task.finish?.outcome === "completed" && !this.taskBranches.isEmpty(task));
   }
 
   async #look(): Promise<void> {
     const { git, order } = this.#parts;
     [this.tip, this.isChecked] = [await readTip(this.#usersBranch), false];
-    this.#holdings = await readHoldings(git, this.tip, this.#taskTips);
-    const due = order.tasks.filter((task) => !this.isGone(task) && !this.changesNothing(task) && !this.holds(task));
-    this.#droppedBases = await findDroppedBases(git, this.branch, this.tip, due);
+    this.#holdings = await readHoldings(git, this.tip, this.taskBranches.tips);
+    const due = this.#completedWork(order.tasks).filter((task) => !this.taskBranches.isGone(task) && !this.holds(task));
+    this.#droppedBases = await this.taskBranches.findDroppedBases(due, this.branch, this.tip);
     if (this.#droppedBases.length > 0) {
       order.notice(`${this.branch} has been rewritten since the tasks started; their own changes land squashed`);
     }
