@@ -1,5 +1,5 @@
 // `session.on_finish`: the one command of the user's that may start after a stop.
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { formatDuration } from "../config/time";
 import { errorMessage } from "../errors";
@@ -69,7 +69,9 @@ async function announce(session: Session, command: Command, job: FinishedJob): P
   const endsAt = session.clock.now() + LIMIT_MS;
   const scope = afterStop.child({ time: () => endsAt, stop: OUT_OF_TIME });
   try {
-    const cwd = session.site.project.root ?? session.site.cwd;
+    const root = session.site.project.root ?? session.site.cwd;
+    // A job also ends when its project is renamed or deleted.
+    const cwd = existsSync(root) ? root : folder;
     const result = await runStep(session, { kind: "command", command, cwd, stdio, scope, maxGraceMs: GRACE_MS });
     return describeFailure(result, stdio.stdout, session.clock.now() >= endsAt);
   } finally {

@@ -8,7 +8,7 @@ import { PACKAGE_ROOT } from "../package-root";
 import { pollUntil } from "../process/wait";
 import type { OpenRequest } from "../session/open";
 import type { Session } from "../session/session";
-import { viewJournal } from "../session/view";
+import { type SessionView, viewJournal } from "../session/view";
 import type { Observer } from "./observer";
 import { isPartOfAnotherJob, runOnFinish } from "./on-finish";
 import { supervise } from "./supervise";
@@ -18,6 +18,8 @@ const KILL_PATIENCE_MS = 1000;
 
 interface Orders {
   request: OpenRequest & { folder: string };
+  /** The oma that is stood in for. */
+  ownerId: string;
   taskIds: string[];
   graceMs: number;
 }
@@ -38,20 +40,22 @@ export function armOnFinish(
 
 /** The standby's part. Its input ends only when the oma that wrote it has died. */
 export async function standIn(input: Buffer, observer: Observer): Promise<void> {
-  const { request, taskIds, graceMs }: Orders = deserialize(input);
+  const { request, ownerId, taskIds, graceMs }: Orders = deserialize(input);
   if (!holdsSession(request.folder)) return;
   await supervise(request, observer, async (session) => {
-    await pollUntil(() => viewJournal(session.journal).survivors().length === 0, graceMs + KILL_PATIENCE_MS);
+    // A dying process may close its end of the pipe before it gives up its lock.
+    const isOver = (view: SessionView): boolean => !view.isAlive(ownerId) && view.survivors().length === 0;
+    await pollUntil(() => isOver(viewJournal(session.journal)), graceMs + KILL_PATIENCE_MS);
     await runOnFinish(session, { taskIds, exitCode: EXIT.error }, observer);
     return { exitCode: undefined };
   });
 }
 
 /** The returned function ends the standby. The job goes on without one that could not be started. */
-function startStandby({ site, folder, trees }: Session, taskIds: string[]): () => Promise<void> {
+function startStandby({ site, folder, ownerId, trees }: Session, taskIds: string[]): () => Promise<void> {
   // The process's own environment is no plain object, and cannot be serialised.
   const request = { site: { ...site, variables: { ...site.variables } }, folder, command: "on_finish" };
-  const orders: Orders = { request, taskIds, graceMs: trees.graceMs };
+  const orders: Orders = { request, ownerId, taskIds, graceMs: trees.graceMs };
   const standby = spawn(process.execPath, [join(PACKAGE_ROOT, "bin", "oma.js"), "agent", "standby"], {
     cwd: PACKAGE_ROOT,
     env: site.variables,
