@@ -70,7 +70,11 @@ export class RetryStreak {
   retried(failure: AgentFailure): AgentEvent[] {
     this.#length = failure.kind === this.#kind ? this.#length + 1 : 1;
     this.#kind = failure.kind;
-    return [{ type: "notice", text: failure.message }, ...streakEvent(failure, this.#length)];
+    return [
+      { type: "notice", text: failure.message },
+      { type: "error", failure },
+      ...streakEvent(failure, this.#length),
+    ];
   }
 
   answered(): void {

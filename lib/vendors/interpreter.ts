@@ -60,6 +60,8 @@ export type ProgressEvent =
   | { type: "notice"; text: string }
   | { type: "denied"; tool: string }
   | { type: "windows"; windows: UsageWindow[] }
+  /** A request has failed. If the CLI exits with nothing more to say, this is why. */
+  | { type: "error"; failure: AgentFailure }
   /** The same request has failed several times in a row. The CLI is still retrying, and may yet succeed. */
   | { type: "struggling"; failure: AgentFailure }
   /** The CLI is still retrying, but cannot succeed. */

@@ -8,6 +8,7 @@ import type { Failure } from "../run/verdict";
 import { AgentStream, tapFileOf } from "./agent-stream";
 import { AgentWatch } from "./agent-watch";
 import { prepareLaunch } from "./launch";
+import { adviseOnPrices } from "./pricing";
 import type { Progress } from "./progress";
 import { RunAccount } from "./run-account";
 import { enforceShare } from "./usage-limits";
@@ -108,8 +109,7 @@ function findGaps(
   const { ending, steps } = stream.progress;
   const wasCutShort = ending === undefined && steps.length > 0;
   return [
-    unpricedModels.length > 0 &&
-      `the cost of ${unpricedModels.join(", ")}, which needs an entry under "prices" in the config`,
+    unpricedModels.length > 0 && `the cost of ${unpricedModels.join(", ")}; ${adviseOnPrices(unpricedModels)}`,
     wasCutShort && stream.lacksTranscript && `what only ${vendor.name}'s own records show, since they were not found`,
     wasCutShort && !isSummedUp && vendor.uncountedOnStop,
   ].filter((gap) => typeof gap === "string");

@@ -55,19 +55,22 @@ export function judgeAgent(run: AgentRun): Judgement {
 }
 
 function findFailure({ vendor, result, progress }: AgentRun, stderr: string): AgentFailure | undefined {
-  const { ending, hopeless, struggle } = progress;
+  const { ending, hopeless, struggle, lastError } = progress;
   const streamed = ending?.failure ?? hopeless;
   if (result.overstayed) return ending ? streamed : (streamed ?? struggle ?? NO_ENDING);
   if (result.exitCode === 0) return streamed ?? (vendor.createReader && !ending ? NO_ENDING : undefined);
   if (streamed && streamed.kind !== "other") return streamed;
-  return vendor.explainExit?.(result.exitCode, stderr) ?? streamed ?? (ending ? undefined : struggle);
+  return vendor.explainExit?.(result.exitCode, stderr) ?? streamed ?? (ending ? undefined : (struggle ?? lastError));
 }
 
 /** The agent has ended its turn itself. It may not have got to do, or to see, all that it meant to. */
 function judgeEndedTurn(run: AgentRun): Verdict {
-  const { background, deniedTools } = run.progress;
+  const { background, deniedTools, isWaking } = run.progress;
   const reason = remarksOn(run).join("; ");
   const partial = { outcome: "partial", exitCode: EXIT.failed, reason, next: "give-up" } as const;
+  if (run.result.overstayed && isWaking) {
+    return { ...partial, cause: "unfinished", reason: "its background work ended, but it did not go on from there" };
+  }
   if (background.some(({ isEndless }) => !isEndless)) return { ...partial, cause: "unfinished" };
   if (deniedTools.size > 0) return { ...partial, cause: "denied" };
   return reason ? { ...COMPLETED, reason } : COMPLETED;

@@ -34,8 +34,12 @@ export async function refuseUnpricedModels(session: Session, specs: TaskSpec[]):
 
 /** On one line, for a model that has turned up in the middle of a run. */
 export function describeUnpriced(models: string[]): string {
+  return explain(models, adviseOnPrices(models));
+}
+
+export function adviseOnPrices(models: string[]): string {
   const entries = priceEntries(models).join(", ");
-  return explain(models, entries ? `add to ${CONFIG}, for a million tokens: prices: {${entries}}` : NAME_IT);
+  return entries ? `add to ${CONFIG}, for a million tokens: prices: {${entries}}` : NAME_IT;
 }
 
 async function foreseeModels(session: Session, specs: TaskSpec[]): Promise<Set<string>> {

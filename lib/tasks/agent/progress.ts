@@ -16,6 +16,8 @@ export class Progress {
   hopeless?: AgentFailure;
   /** Why the CLI keeps retrying. */
   struggle?: AgentFailure;
+  /** Why the latest request failed, if the agent has done nothing since. */
+  lastError?: AgentFailure;
   windows: UsageWindow[] = [];
   /** The last things that the agent has said and done. */
   readonly steps: string[] = [];
@@ -45,7 +47,7 @@ export class Progress {
         break;
       case "text":
       case "tool":
-        this.struggle = this.#isSettled ? this.struggle : undefined;
+        if (!this.#isSettled) this.struggle = this.lastError = undefined;
         this.steps.push(event.text.slice(0, MAX_STEP_LENGTH));
         if (this.steps.length > REMEMBERED_STEPS) this.steps.shift();
         break;
@@ -78,6 +80,9 @@ export class Progress {
       case "background":
         this.isWaking ||= this.ending !== undefined && event.jobs.length < this.background.length;
         this.background = event.jobs;
+        break;
+      case "error":
+        this.lastError = event.failure;
         break;
       case "hopeless":
         this.hopeless = event.failure;

@@ -33,8 +33,9 @@ export function recordRefusal(
   // A window's reset is exact, whereas a message may give only the minute, in a time zone that oma must guess.
   const ofFullWindows = windows.filter(({ percent }) => percent >= 100).map((full) => full.resetsAt);
   const resets = ofFullWindows.length > 0 ? ofFullWindows : [failure.resetsAt ?? []].flat();
-  const earliest = session.clock.now() + Math.min(FIRST_PAUSE_MS * 2 ** repeats, LONGEST_PAUSE_MS);
-  const resetsAt = resets.length > 0 ? Math.ceil(Math.max(earliest, ...resets)) : undefined;
+  const [now, reset] = [session.clock.now(), Math.max(...resets)];
+  const pauseMs = reset > now && repeats <= 1 ? 0 : Math.min(FIRST_PAUSE_MS * 2 ** (repeats - 1), LONGEST_PAUSE_MS);
+  const resetsAt = resets.length > 0 ? Math.ceil(Math.max(now + pauseMs, reset)) : undefined;
   session.quotas.recordLimit({ vendor, cause: "refused", detail: `${vendor} has reached its usage limit`, resetsAt });
 }
 

@@ -36,9 +36,14 @@ export class ClaudeFailures {
       ...Object.values(asFields(info.unifiedWindows)).map(asFields),
     ];
     const measured = windows.filter(({ utilization }) => utilization !== undefined);
-    return windowsEvent(
+    const events = windowsEvent(
       measured.map(({ utilization, resetsAt }) => [Math.round(asAmount(utilization) * 1e4) / 100, resetsAt]),
     );
+    return this.#rejection ? [...events, { type: "error", failure: this.ofApiError("usage limit reached") }] : events;
+  }
+
+  ofApiError(message: string): AgentFailure {
+    return this.#classify(message || "API error", undefined, [this.apiError]);
   }
 
   ofRetry(event: Fields): AgentFailure {
@@ -58,6 +63,8 @@ export class ClaudeFailures {
       const errors = Array.isArray(result.errors) ? result.errors.map(asText).join("; ") : "";
       return this.#classify(asText(result.result) || errors || asText(subtype), result.api_error_status, names);
     }
+    if ((result.subtype ?? is_error ?? result.result) === undefined)
+      return { kind: "other", message: "its result does not say how the turn ended" };
     const cause = ending === "completed" || ending === null ? UNFINISHED_REPLIES.find((one) => one === stop) : ending;
     if (cause === undefined) return undefined;
     return { kind: KINDS.get(cause) ?? "other", message: `its turn was cut short (${asText(cause)})` };

@@ -38,7 +38,10 @@ function createReader(): StreamReader {
   function readAssistant(event: Fields): AgentEvent[] {
     // An API error comes dressed as a message from the model.
     failures.apiError = event.error;
-    if (event.error) return textEvent("notice", contentText(asFields(event.message).content));
+    if (event.error) {
+      const text = contentText(asFields(event.message).content);
+      return [...textEvent("notice", text), { type: "error", failure: failures.ofApiError(text) }];
+    }
     retries.answered();
     background.readAssistant(event);
     return [...assistantEvents(event), ...messageEvents(event.message)];

@@ -55,7 +55,7 @@ export const claudeTranscripts: Transcripts = {
     const file = `${conversation}.jsonl`;
     let project: string | undefined;
     return () => {
-      project ??= projectHolding(projects, file);
+      project ??= projectHolding(projects, file) ?? projectHolding(projects, conversation);
       return project === undefined ? [] : [join(project, file), ...recordFilesIn(join(project, conversation))];
     };
   },

@@ -45,7 +45,7 @@ function search({ conversation, env }: RunFacts): () => string[] {
       if (family.has(thread) || strangers.has(path)) continue;
       const head = readStart(path);
       if ([...head.matchAll(RELATIVES)].some(([, id = ""]) => family.has(id))) family.set(thread, path);
-      else if (head.length >= HEAD_BYTES || head.includes("\n")) strangers.add(path);
+      else if (Buffer.byteLength(head) >= HEAD_BYTES) strangers.add(path);
     }
     return [...family.values()].filter((path) => path !== undefined);
   };

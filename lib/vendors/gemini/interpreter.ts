@@ -7,6 +7,7 @@ import { chatFiles, foreseeGeminiModel, totalEvent, unlessAlias } from "./usage"
 /** Longer than any one reply of a model, so that only a runaway stream is cut. */
 const MAX_REPLY_LENGTH = 1 << 20;
 const FAILED_ATTEMPT = /^Attempt (\d+) failed/;
+const API_ERROR = /^(?:Error when talking to|\[API Error|TerminalQuotaError)/;
 const EXIT_NOT_SIGNED_IN = 41;
 const SIGN_IN_WORDS = /auth|api.key|log ?in/i;
 /** Gemini CLI calls some of the events that end its turn mere warnings. */
@@ -33,8 +34,13 @@ function readStderr(line: string): AgentEvent[] {
 }
 
 function explainExit(exitCode: number, stderrTail: string): AgentFailure | undefined {
-  if (exitCode !== EXIT_NOT_SIGNED_IN) return undefined;
-  return { kind: "auth", message: stderrTail.split("\n").find((line) => SIGN_IN_WORDS.test(line)) ?? "not signed in" };
+  const lines = stderrTail.split("\n");
+  if (exitCode === EXIT_NOT_SIGNED_IN)
+    return { kind: "auth", message: lines.find((line) => SIGN_IN_WORDS.test(line)) ?? "not signed in" };
+  return lines
+    .filter((line) => API_ERROR.test(line))
+    .map((line) => failureOf(line))
+    .findLast(({ kind }) => kind !== "other");
 }
 
 function createReader(): StreamReader {
