@@ -8,21 +8,13 @@ import {
   googleError,
   openaiError,
 } from "./support/error-replies";
-import { expectExit, Project } from "./support/project";
+import { expectExit, refusedBy } from "./support/project";
 
 const HOURS_AWAY = 7200;
 const DAYS_AWAY = 300_000;
 const badRequest = (message) => () => anthropicError(400, "invalid_request_error", message);
 const exhausted = (message, details) => () => googleError(429, "RESOURCE_EXHAUSTED", message, details);
 const inAMonth = new Date(Date.now() + 30 * 86_400_000).toISOString().slice(0, 10);
-
-async function refusedBy(vendor, reply, { subscription = false } = {}) {
-  const project = new Project();
-  await project.connect(vendor, { script: reply });
-  if (subscription) project.subscribeToClaude();
-  project.config({ vendors: { spare: { command: ["echo", "served"] } } });
-  return project;
-}
 
 test.each([
   ["claude", "five-hour limit", () => claudeLimit(HOURS_AWAY), HOURS_AWAY],
@@ -108,22 +100,6 @@ test.each([
     attempts: 1,
     reason: expect.stringContaining("billing and plan"),
   });
-});
-
-test.each([
-  ["claude", "529", () => anthropicError(529, "overloaded_error", "Overloaded", { "x-should-retry": "true" })],
-  ["claude", "500", () => anthropicError(500, "api_error", "Internal server error")],
-  ["codex", "lack of capacity", () => openaiError(503, { code: "server_is_overloaded", message: "overloaded" })],
-  ["codex", "500", () => openaiError(500, { message: "The server had an error" })],
-  ["gemini", "503", () => googleError(503, "UNAVAILABLE", "The model is overloaded. Please try again later.")],
-])("%s's %s falls back, without waiting for all of the CLI's retries", async (vendor, name, reply) => {
-  const project = await refusedBy(vendor, reply, { subscription: name === "529" });
-
-  const result = await project.runAgent(vendor, "--fallback-vendors", "spare", "--timeout-seconds", "150");
-
-  expectExit(result, 0);
-  expect(result.stderr).toContain("this usually passes");
-  expect(await project.task()).toMatchObject({ state: "completed", vendor: "spare" });
 });
 
 test.each([

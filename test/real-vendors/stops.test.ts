@@ -1,5 +1,6 @@
-// Each stop comes while the agent's tool runs LEAKY_COMMAND. spend.test.ts stops every vendor at a deadline.
+// Each stop comes while the agent's tool runs LEAKY_COMMAND. spend-stopped.test.ts stops every vendor at a deadline.
 import { describe, expect, test } from "vitest";
+import { expire } from "../support/sessions";
 import { CLIS } from "./support/clis";
 import { expectExit, LEAKY_COMMAND, Project, SESSION } from "./support/project";
 
@@ -10,8 +11,9 @@ test("parallel ends Claude Code and Codex at the deadline", async () => {
   const tasks = vendors.map((vendor) => ({ agent: vendor, vendor, task: "Wait", permissions: "full" }));
   project.write("tasks.yaml", { tasks });
 
-  const oma = project.start(["agent", "parallel", "tasks.yaml", "--timeout-seconds", "12", "--json"]);
+  const oma = project.start(["agent", "parallel", "tasks.yaml", "--session-id", SESSION, "--timeout", "10m", "--json"]);
   await project.untilLeaking(vendors.length);
+  await expire(project, SESSION);
   const result = await oma.done;
 
   expectExit(result, 124);

@@ -18,6 +18,8 @@ export class Project extends Sandbox {
     }
     super();
     this.env.PATH = `${vendorPath}:/usr/bin:/bin`;
+    // Gemini CLI and Qwen Code would otherwise compile their bundles anew in each fresh home. /tmp is the run's own.
+    this.env.NODE_COMPILE_CACHE = "/tmp/node-compile-cache";
   }
 
   /** Gives the vendor's CLI a mock model of its own, and returns that. */
@@ -67,4 +69,13 @@ export class Project extends Sandbox {
 /** Shows oma's messages when the code is wrong. */
 export function expectExit(result, code) {
   expect(result.code, result.stderr).toBe(code);
+}
+
+/** A project whose model gives `reply` to every request, and which has a vendor `spare` to fall back on. */
+export async function refusedBy(vendor, reply, { subscription = false } = {}) {
+  const project = new Project();
+  await project.connect(vendor, { script: reply });
+  if (subscription) project.subscribeToClaude();
+  project.config({ vendors: { spare: { command: ["echo", "served"] } } });
+  return project;
 }
