@@ -112,6 +112,17 @@ test("a move that was cut short at any step is completed", async () => {
   expect(contentsOf(box.path(STORE))).toEqual(before);
 });
 
+test("commands that race over a long move lose no session, and each lists every session once", async () => {
+  const box = oldProject();
+  const journal = box.read(`${LINK}/finished/journal.jsonl`);
+  for (let index = 0; index < 200; index++) box.write(`${LINK}/s${index}/journal.jsonl`, journal);
+
+  const lists = await Promise.all(Array.from({ length: 5 }, () => list(box)));
+
+  for (const sessions of [...lists, await list(box)]) expect(sessions).toHaveLength(SESSIONS.length + 200);
+  expect(box.has(`${LINK}/s0/journal.jsonl`)).toBe(true);
+});
+
 test("two different sessions of one name are both kept", async () => {
   const box = oldProject();
   await box.sh(`mkdir -p ${STORE}; mv ${LINK}/crashed ${STORE}/finished`);

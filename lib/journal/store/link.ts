@@ -28,7 +28,8 @@ export function restoreLink({ root, store, documented, repository }: Layout): vo
     if (isLink(dirname(documented))) return;
     mkdirSync(dirname(documented), { recursive: true });
     hideLink(dirname(documented), repository.commonFolder);
-    if (targetOfOwnLink(documented) !== undefined) unlinkSync(documented);
+    // Another command may have made the link meanwhile.
+    if (targetOfOwnLink(documented) !== undefined && !isSameFile(documented, store)) unlinkSync(documented);
     if (!existsSync(documented)) link(documented, store);
     else if (!isLink(documented)) linkEachSession(documented, store);
   } catch {

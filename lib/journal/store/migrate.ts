@@ -30,10 +30,16 @@ import { trackedNamesIn } from "./tracked";
 const SCRAP = ".scrap";
 const OWN_FILES = [".gitignore", DEED, MUTEX, SCRAP];
 
+/** True while the documented path is a folder of its own, or a link of the user's to one. */
+export function hasOldStore({ store, documented, repository }: Layout): boolean {
+  if (!repository || !existsSync(documented) || isSameFile(documented, store)) return false;
+  return targetOfOwnLink(documented) === undefined;
+}
+
 /** The sessions that are still in the work tree. One that git tracks may have come with a clone, and is not ours. */
-export function unmovedSessions({ root, store, documented, repository }: Layout): string[] {
-  if (!repository || !existsSync(documented) || isSameFile(documented, store)) return [];
-  if (targetOfOwnLink(documented) !== undefined) return [];
+export function unmovedSessions(layout: Layout): string[] {
+  if (!hasOldStore(layout)) return [];
+  const { root, documented } = layout;
   const folders = sessionFoldersIn(documented).filter((folder) => !isLink(folder));
   if (folders.length === 0) return [];
   const real = realpathSync(documented);

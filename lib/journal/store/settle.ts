@@ -7,7 +7,7 @@ import { type Deed, identify, markAsCopy, readDeed, standingOf, writeDeed } from
 import { createFolder, isReadOnlyError, MUTEX, PRIVATE_FILE, sessionFoldersIn } from "./folders";
 import type { Layout } from "./layout";
 import { restoreLink, targetOfOwnLink } from "./link";
-import { isInUse, moveSession, removeIfVacated, unmovedSessions } from "./migrate";
+import { hasOldStore, isInUse, moveSession, removeIfVacated, unmovedSessions } from "./migrate";
 import { addMove } from "./moves";
 import { movesSince, reclaimStore, repairWorktrees, traceSession } from "./relocation";
 
@@ -30,10 +30,9 @@ export function createStore(layout: Layout): void {
 export function settleStore(layout: Layout): string[] {
   try {
     reclaimStore(layout);
-    const hasUnmoved = unmovedSessions(layout).length > 0;
-    if (hasUnmoved || existsSync(layout.store)) createStore(layout);
-    if (hasUnmoved) exclusively(layout.store, () => moveSessions(layout));
-    if (existsSync(layout.store)) removeIfVacated(layout);
+    if (!existsSync(layout.store) && unmovedSessions(layout).length === 0) return [];
+    createStore(layout);
+    if (hasOldStore(layout)) return exclusively(layout.store, () => migrate(layout));
   } catch (error) {
     if (!isPassing(error)) throw new OmaError(`cannot use ${layout.store}: ${errorMessage(error)}`);
   }
@@ -67,6 +66,14 @@ function updateDeed(layout: Layout): void {
   writeDeed(layout, moves.reduce(addMove, deed?.moves ?? []), deed?.id);
 }
 
+/** All of it needs the mutex: once the old folder has become a link, the same paths lead to the sessions themselves. */
+function migrate(layout: Layout): string[] {
+  moveSessions(layout);
+  removeIfVacated(layout);
+  restoreLink(layout);
+  return unmovedSessions(layout);
+}
+
 function moveSessions(layout: Layout): void {
   const { store, documented } = layout;
   const idle = unmovedSessions(layout).filter((folder) => !isInUse(folder));
@@ -81,7 +88,7 @@ function moveSessions(layout: Layout): void {
 }
 
 /** Waits without the event loop, because a command has started nothing before it has found its session. */
-function exclusively(store: string, change: () => void): void {
+function exclusively<Result>(store: string, change: () => Result): Result {
   const mutex = openSync(join(store, MUTEX), "a+", PRIVATE_FILE);
   try {
     const giveUpAt = performance.now() + MUTEX_PATIENCE_MS;
@@ -89,7 +96,7 @@ function exclusively(store: string, change: () => void): void {
       if (performance.now() > giveUpAt) throw new OmaError("another oma is still moving sessions into it");
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
     }
-    change();
+    return change();
   } finally {
     closeSync(mutex);
   }
