@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
+import { type BigIntStats, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { findRepository } from "../../config/repository";
 import { OmaError } from "../../errors";
@@ -16,12 +16,15 @@ const NOT_THE_WORK = /(^|\/)(\.git|node_modules)$/;
 /** Between these, oma attends to its deadline and its other tasks. */
 const FILES_PER_TURN = 1000;
 const MAX_GLANCED_FILES = 20_000;
+const MAX_COMPARED_BYTES = 2 ** 20;
 
 export interface FingerprintOptions {
   /** A file that does not count. */
   except?: string;
   /** Outside a repository, a folder with more files has no fingerprint. It may be a whole home. */
   maxFiles?: number;
+  /** A small file that was written after this time counts by its contents, so that writing them again changes nothing. */
+  byContentSince?: number;
   scope?: Scope;
 }
 
@@ -36,17 +39,31 @@ export async function fingerprintOf(git: Git, options: FingerprintOptions = {}):
     const stats = BOOKKEEPING.test(name) || path === options.except ? undefined : statsOf(git.cwd, name);
     // git lists a submodule as one entry.
     if (stats?.isDirectory()) hash.update(await fingerprintOf(git.at(path), options));
-    else if (stats) hash.update(`${name}\0${stats.size}\0${stats.mtimeNs}\0${stats.ctimeNs}\0`, "latin1");
+    else if (stats)
+      hash.update(`${name}\0${stats.size}\0${stats.mode}\0`, "latin1").update(stampOf(path, stats, options));
   }
   return hash.digest("hex");
 }
 
+function stampOf(path: string, stats: BigIntStats, { byContentSince = Infinity }: FingerprintOptions): string | Buffer {
+  const isRead =
+    stats.isFile() && stats.size <= MAX_COMPARED_BYTES && stats.ctimeMs >= byContentSince && existsSync(path);
+  return isRead ? readFileSync(path) : `${stats.mtimeNs}\0${stats.ctimeNs}\0`;
+}
+
 /** A fingerprint that is cheap enough for every attempt. Nothing if it cannot be had, or after a stop. */
-export async function glance(variables: Variables, folder: string, scope: Scope): Promise<string | undefined> {
+export async function glance(
+  variables: Variables,
+  folder: string,
+  scope: Scope,
+  byContentSince?: number,
+): Promise<string | undefined> {
   if (scope.stop) return undefined;
-  return fingerprintOf(plainGit(variables, folder, { scope }), { scope, maxFiles: MAX_GLANCED_FILES }).catch(
-    () => undefined,
-  );
+  return fingerprintOf(plainGit(variables, folder, { scope }), {
+    scope,
+    byContentSince,
+    maxFiles: MAX_GLANCED_FILES,
+  }).catch(() => undefined);
 }
 
 async function listFiles(git: Git, { maxFiles = Infinity }: FingerprintOptions): Promise<Iterable<GitPath>> {
