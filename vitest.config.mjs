@@ -37,7 +37,14 @@ export default defineConfig({
         },
       },
       {
-        test: { ...limits, name: "vendors", sequence: { groupOrder: 2 }, include: ["test/real-vendors/**/*.test.ts"] },
+        test: {
+          ...limits,
+          name: "vendors",
+          sequence: { groupOrder: 2 },
+          include: ["test/real-vendors/**/*.test.ts"],
+          // A CLI takes seconds to start, and a poll that starts `oma status` would compete with it.
+          expect: { poll: { timeout: 120_000, interval: 200 } },
+        },
       },
     ],
   },
