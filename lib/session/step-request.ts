@@ -37,6 +37,8 @@ export interface StepHooks {
    * resolved, so it must read to the end of each log, in a pass that begins after the call.
    */
   catchUp?(): Promise<void>;
+  /** Asked during the grace period, which ends at once if it says so. */
+  forfeitsGrace?(): boolean;
   /** Called if a `setup` leaves processes running. `stop` ends them before the command does, and waits for that. */
   onLinger?(stop: () => Promise<void>): void;
 }

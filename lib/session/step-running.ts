@@ -124,7 +124,8 @@ export class RunningStep {
   async #stopAndRecord(scope: Scope, stop: Stop | undefined, leftovers: NamedProcess[]): Promise<NamedProcess[]> {
     const { trees, ledger } = this.session;
     const tree = this.#tree;
-    const grace = { ms: this.launch.graceMs, isCutShort: () => trees.skipsGrace };
+    const isCutShort = (): boolean => trees.skipsGrace || this.request.forfeitsGrace?.() === true;
+    const grace = { ms: this.launch.graceMs, isCutShort };
     const survivors = tree.totals ? [] : await stopTree(tree, grace);
     if (tree.totals && !tree.logged.isOpen) {
       await scope.until(tree.logged.opened);
