@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { spend } from "./claude-lines";
+import { say, spend } from "./claude-lines";
 import { hang, Project } from "./project";
 
 const claudeProject = (config = {}, options = {}) =>
@@ -53,7 +53,7 @@ test("under a cap, a model without a price is refused before anything starts, un
   const refused = await box.parallel(tasks, "--max-cost=5");
 
   expect(refused.code).toBe(125);
-  expect(refused.stderr).toContain("  prices:\n    gpt-99: {input: ");
+  expect(refused.stderr).toContain("\nprices:\n  gpt-99: {input: ");
   expect(box.has("started")).toBe(false);
 
   box.config({ prices: { "gpt-99": { input: 2, output: 8 } } });
@@ -81,4 +81,43 @@ test("after a stop, a backlog is skipped and said to be, and the usage at its en
 
   expect((await oma.done).stderr).toMatch(/not counted: any usage in \d+ bytes/);
   expect((await box.task()).usage.tokens).toBe(500);
+});
+
+test("an agent that ignores TERM has no grace in which to spend on, and replies without ids each count", async () => {
+  const box = claudeProject();
+
+  const oma = box.startSpawn(
+    `trap '' TERM; while :; do ${spend(1e6, "")}; sleep 0.1; done`,
+    "--max-cost=3",
+    "--grace-seconds=600",
+  );
+
+  expect(await oma.exited).toBe(123);
+  expect(box.processes()).toEqual([]);
+});
+
+test("once a run has not named its model, no other is started like it under a cap", async () => {
+  const box = new Project({ default_cli: "codex", prices: { own: { input: 2, output: 8 } } });
+  box.program("codex", `echo >>"$P/calls"; echo '{"type":"turn.completed","usage":{"input_tokens":1000000}}'`);
+
+  const { stderr } = await box.parallel([{ task: "x" }, { task: "y" }], "--max-cost=5", "--concurrency=1");
+
+  expect([box.lines("calls").length, stderr]).toEqual([1, expect.stringContaining("name the model")]);
+  box.write("../home/.codex/config.toml", 'model = "own"');
+  expect((await box.agent("resume", "s")).code).toBe(0);
+  expect((await box.status("s")).usage.costUsd).toBe(2);
+});
+
+test("a resumed conversation's records count once, even without times and in a folder of another day", async () => {
+  const box = new Project({ default_cli: "codex" });
+  const [day, thread] = ["$HOME/.codex/sessions/2020/01/01", "00000000-0000-4000-8000-000000000001"];
+  const record = say({ type: "token_usage_record", payload: { usage: { input_tokens: 100 } } });
+  const start = say({ type: "thread.started", thread_id: thread });
+  const text = say({ type: "item.completed", item: { type: "agent_message", text: "half" } });
+  box.program("codex", `${start}; ${text}; mkdir -p ${day}; ${record} >>${day}/rollout-${thread}.jsonl; exit 1`);
+
+  await box.spawnAgent("x");
+  await box.agent("resume", "s");
+
+  expect(await box.task()).toMatchObject({ attempts: 2, usage: { tokens: 200 } });
 });

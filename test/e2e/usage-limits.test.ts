@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { callTool, hitLimit, say } from "./claude-lines";
-import { Project } from "./project";
+import { Project, waitFor } from "./project";
 
 const HOURS_AWAY = 7200;
 const claudeProject = (config = {}) => new Project({ default_cli: "claude", ...config }).withClaude();
@@ -31,7 +31,7 @@ test("a limit that resets in time is waited out, and the conversation goes on in
   const box = claudeProject();
 
   const { code } = await box.spawnAgent(
-    onFirstCall(`${callTool({ command: "make" })}; ${hitLimit(2)}`),
+    onFirstCall(`${callTool({ command: "make" })}; ${hitLimit(3)}`),
     "--timeout=10m",
   );
 
@@ -77,4 +77,38 @@ test("usage_percent stops an agent at that share of the window", async () => {
 
   expect(code).toBe(123);
   expect(stderr).toContain("claude has used 80% of its window");
+});
+
+test("a waiting task lends its slot to another vendor's task, and goes on only once it has the slot back", async () => {
+  const box = claudeProject();
+  const oma = box.startParallel(
+    [
+      { id: "limited", task: onFirstCall(hitLimit(1)) },
+      { id: "next", task: "true" },
+      { id: "other", vendor: "shell", task: waitFor("go") },
+    ],
+    "--concurrency=1",
+  );
+  await expect.poll(() => box.has(".agents/state/executions/s") && box.events("start").length).toBe(2);
+  await expect.poll(() => Date.now()).toBeGreaterThan(box.events("limit")[0].resetsAt + 200);
+
+  box.write("go", "");
+
+  expect(await oma.exited).toBe(0);
+  expect(box.events("finish").map(({ task }) => task)).toEqual(["other", "limited", "next"]);
+});
+
+test("a limit is known by the CLI's last error, even if no closing event follows", async () => {
+  const box = claudeProject();
+  const message = "You have hit your usage limit. Try again in 3 hours.";
+  box.program("codex", `${say({ type: "error", message })}; exit 1`);
+  box.program("gemini", `echo 'TerminalQuotaError: ${message}' >&2; exit 1`);
+  const task = `${say({ type: "assistant", error: "rate_limit", message: { content: message } })}; exit 1`;
+
+  await box.parallel(
+    ["claude", "codex", "gemini"].map((vendor) => ({ vendor, task })),
+    "--timeout=10m",
+  );
+
+  expect((await box.status("s")).tasks).toMatchObject(Array(3).fill({ stopReason: "usage-limit", attempts: 0 }));
 });

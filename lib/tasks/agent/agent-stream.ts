@@ -5,12 +5,11 @@ import type { AgentEvent, AgentSite, SpendEvent } from "../../vendors/interprete
 import type { Fields } from "../../vendors/json-lines";
 import { isOlder } from "../../vendors/transcripts";
 import type { Vendor } from "../../vendors/vendor";
-import { type FollowedFile, followDocument, followLines } from "./followed-file";
+import { type FollowedFile, followLines } from "./followed-file";
 import { Progress } from "./progress";
 import type { RunAccount } from "./run-account";
+import { TranscriptSearch } from "./transcript-search";
 
-const FIRST_SEARCH_INTERVAL_MS = 20;
-const SEARCH_INTERVAL_MS = 100;
 /** How long a backlog may hold up the exit after a stop. */
 const PATIENCE_AFTER_STOP_MS = 500;
 
@@ -32,8 +31,7 @@ export class AgentStream {
   readonly progress: Progress = new Progress();
   readonly #source: StreamSource;
   readonly #files = new Map<string, FollowedFile>();
-  #search?: () => string[];
-  #searchedAt = -Infinity;
+  #search?: TranscriptSearch;
   #hasTranscript = false;
   #hasRunBegun = true;
   #reading?: Promise<void>;
@@ -65,8 +63,6 @@ export class AgentStream {
     this.#hasRunBegun = false;
     this.#followTranscripts(conversation);
     await this.catchUp();
-    // The CLI may go on under a new id.
-    this.#search = undefined;
     this.#hasRunBegun = true;
   }
 
@@ -81,7 +77,7 @@ export class AgentStream {
   /** Like `catchUp`, in a pass that begins after this call. */
   async catchUpAfresh(): Promise<void> {
     await this.#reading;
-    this.#searchedAt = -Infinity;
+    this.#search?.makeDue();
     await this.catchUp();
   }
 
@@ -123,17 +119,12 @@ export class AgentStream {
   #followTranscripts(conversation = this.progress.conversation): void {
     const { vendor, cwd, env, since } = this.#source;
     const { transcripts } = vendor;
-    const intervalMs = this.#hasTranscript ? SEARCH_INTERVAL_MS : FIRST_SEARCH_INTERVAL_MS;
-    if (!transcripts || conversation === undefined || performance.now() - this.#searchedAt < intervalMs) return;
-    const isEarlier = (record: Fields): boolean => !this.#hasRunBegun || isOlder(record, since);
-    const run = { cwd, env, conversation, isEarlier };
-    this.#searchedAt = performance.now();
-    this.#search ??= transcripts.search(run);
-    for (const path of this.#search().filter((found) => !this.#files.has(found))) {
-      const follow = path.endsWith(".json") ? followDocument : followLines;
-      this.#files.set(path, tolerant(follow(path, transcripts.createReader(path, run))));
-      this.#hasTranscript = true;
+    if (!transcripts || conversation === undefined) return;
+    if (this.#search?.conversation !== conversation) {
+      const isEarlier = (record: Fields): boolean => !this.#hasRunBegun || isOlder(record, since);
+      this.#search = new TranscriptSearch(transcripts, { cwd, env, conversation, isEarlier });
     }
+    if (this.#search.addTo(this.#files)) this.#hasTranscript = true;
   }
 
   async #take(events: AgentEvent[]): Promise<void> {
@@ -147,16 +138,4 @@ export class AgentStream {
 
 function isAboutSpend(event: AgentEvent): event is SpendEvent {
   return event.type === "reply" || event.type === "total" || event.type === "model";
-}
-
-/** A transcript is the vendor's file. If it cannot be read, usage still comes from stdout. */
-function tolerant(file: FollowedFile): FollowedFile {
-  const read = (): AgentEvent[] | undefined => {
-    try {
-      return file.read();
-    } catch {
-      return undefined;
-    }
-  };
-  return { ...file, read };
 }

@@ -62,8 +62,8 @@ export class AgentWatch {
   #stopAtCaps(): void {
     const { scope, stream, account } = this.#watched;
     const stop = this.#findStop();
+    this.#tokensAtCap = stop ? Math.min(this.#tokensAtCap, account.tokens) : Infinity;
     if (!stop) return;
-    this.#tokensAtCap = Math.min(this.#tokensAtCap, account.tokens);
     // An agent that has finished may exit by itself, unless a subagent that it has left behind spends on.
     if (!stream.progress.isFinished || account.tokens > this.#tokensAtCap) scope.end(stop);
   }
