@@ -3,8 +3,6 @@ import { IndexListing } from "./index-listing";
 import { asInput, type GitPath, listPaths, statsOf } from "./paths";
 import type { WorkFolder } from "./work-folder";
 
-export { GITLINK_MODE } from "./index-listing";
-
 const STATUS = [
   ...["-c", "status.showUntrackedFiles=all", "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind"],
   ...["--ignored=matching", "--ignore-submodules=none", "--no-renames"],

@@ -52,9 +52,9 @@ export function commitWork(folder: WorkFolder, worktree: Worktree, message: stri
     if (snapshot.tree) renameSync(indexFile, join(gitFolder, "index"));
     if (merged.length > 0) await git.run(["merge", "--quit"]);
 
-    const shortfall =
-      (await findUncarriedWork(folder, worktree, snapshot)) ??
-      (await findStrayWork(folder, worktree, { head: tip, branch }));
+    // This goes first, because it also gives a branch to commits that have none.
+    const stray = await findStrayWork(folder, worktree, { head: tip, branch });
+    const shortfall = (await findUncarriedWork(folder, worktree, snapshot)) ?? stray;
     return { outcome: "committed", tip, snapshot, shortfall };
   });
 }

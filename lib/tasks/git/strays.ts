@@ -70,13 +70,15 @@ export async function findStrayWork(
   const git = folder.plain;
   const { moves, stashes } = await readReflogs(git);
   const departures = departuresIn(moves);
+  const holders = new Set<string>();
   for (const { commit, branch } of departures.filter((one) => one.isOwn && one.branch !== worktree.branch)) {
     if (await holdsCommit(git, final.head, commit)) continue;
     const holder = branch ?? (await rescue(folder, worktree, commit));
     const tip = await findCommit(git, `refs/heads/${holder}`);
-    if (tip && (await isAncestor(git, commit, tip))) {
-      return `it left commits on the branch ${holder}; merge that in ${folder.path} or delete it, and resume`;
-    }
+    if (tip && (await isAncestor(git, commit, tip))) holders.add(holder);
+  }
+  if (holders.size > 0) {
+    return `it left commits on the branch ${[...holders].join(", ")}; merge that in ${folder.path} or delete it, and resume`;
   }
   const renamed = moves.flatMap(({ action }) => /^Branch: renamed refs\/heads\/(\S+)/.exec(action)?.[1] ?? []);
   const visited = [worktree.branch, ...renamed, ...departures.map(({ branch = "(no branch)" }) => branch)];
