@@ -7,6 +7,7 @@ import { refuseSlipsInPerVendor, spellVendor } from "./per-vendor";
 import { pricesSchema, usagePercent } from "./prices";
 import { overlayRouting } from "./routing";
 import { runnersSchema } from "./runners";
+import { canonical } from "./spelling";
 import { refuseStrayLimits } from "./stray-limits";
 import { parseInstant } from "./time";
 import { UserFile } from "./user-file";
@@ -67,6 +68,8 @@ export function readConfig(empty: Config): Config {
 function overlayConfig(base: Config, file: UserFile): Config {
   const { default_cli, session, agents, vendors, prices, runners } = file.validate(configSchema);
   refuseStrayLimits(file);
+  const [strayHook] = entriesOf(file.content).find(([name]) => canonical(name) === "onfinish") ?? [];
+  if (strayHook) file.fail([strayHook], "has no effect here; indent it below session");
   const { execution = {}, quota_cap: cap = {} } = session ?? {};
   return {
     files: base.files,

@@ -71,6 +71,7 @@ test.each([
   ["session: {quota_cap: {per_vendor: {codx: 1}}}", /per_vendor\.codx: names no vendor; did you mean "codex"/],
   ["session: {quota_cap: {per_vendor: {constructor: 1}}}", /names no vendor/],
   [`${SESSION}claude: 7`, /:9: claude: has no effect here; indent it below per_vendor/],
+  [`${SESSION}on_finish: ./notify`, /:9: on_finish: has no effect here; indent it below session/],
   ["scm:\n  session:\n    execution: {timeout_seconds: 5}", /scm\.session\.execution\.timeout_seconds: has no effect/],
   [`${SESSION}Session: {}`, /"session" is given twice/],
   [`${SESSION}session: {}`, /duplicate/],
