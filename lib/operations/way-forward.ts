@@ -22,6 +22,8 @@ export function describeWayForward(found: SessionView, caller: Caller): string |
   if (view.state.needsUpgrade) return undefined;
   if (tasks.length === 0) return describeLandingAgain(view, caller);
 
+  // The line repeats the session's caps, and no agent can start under a cap of 0.
+  if (Object.values(view.state.givenCaps).includes(0)) return undefined;
   const isFresh = needsFreshBudget(view, tasks);
   const named = tasks.some(({ spec }) => spec.manual) ? tasks.map(({ spec }) => spec.id) : [];
   const flags = isFresh ? freshBudgetFlags(view) : named.length > 0 ? [] : attemptFlags(tasks);

@@ -81,21 +81,34 @@ test("usage_percent stops an agent at that share of the window", async () => {
 
 test("a waiting task lends its slot to another vendor's task, and goes on only once it has the slot back", async () => {
   const box = claudeProject();
+  box.initGit();
   const oma = box.startParallel(
     [
-      { id: "limited", task: onFirstCall(hitLimit(1)) },
+      { id: "limited", task: onFirstCall(hitLimit(1)), isolation: "worktree" },
       { id: "next", task: "true" },
-      { id: "other", vendor: "shell", task: waitFor("go") },
+      { id: "other", vendor: "shell", task: `touch started; ${waitFor("go")}` },
     ],
     "--concurrency=1",
   );
-  await expect.poll(() => box.has(".agents/state/executions/s") && box.events("start").length).toBe(2);
+  await expect.poll(() => box.has("started")).toBe(true);
   await expect.poll(() => Date.now()).toBeGreaterThan(box.events("limit")[0].resetsAt + 200);
 
   box.write("go", "");
 
   expect(await oma.exited).toBe(0);
   expect(box.events("finish").map(({ task }) => task)).toEqual(["other", "limited", "next"]);
+});
+
+test("a waiting task without a worktree keeps its slot, so that no other works among its half-done files", async () => {
+  const box = claudeProject();
+  const tasks = [
+    { id: "limited", task: onFirstCall(hitLimit(1)) },
+    { id: "other", vendor: "shell", task: "true" },
+  ];
+
+  await box.parallel(tasks, "--concurrency=1");
+
+  expect(box.events("start").map(({ task }) => task)).toEqual(["limited", "limited", "other"]);
 });
 
 test("a limit is known by the CLI's last error, even if no closing event follows", async () => {

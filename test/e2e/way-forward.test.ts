@@ -44,3 +44,10 @@ test("after a cancel, when the next round's id is taken, and with the cap of the
 
   expect(await goOn(box, await oma.done)).toMatch(/--as s-r3 .*--max-tokens 500/);
 });
+
+test("no line is offered under a cap that admits no agent", async () => {
+  const { code, stderr } = await new Project().withClaude().spawnAgent("true", "--vendor=claude", "--max-cost=0");
+
+  expect(code).toBe(123);
+  expect(stderr).not.toContain("To go on");
+});

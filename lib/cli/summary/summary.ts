@@ -75,7 +75,8 @@ function logsWorthReading(log: string): string[] {
 function wayForward(view: SessionView, { tasks, running }: SessionStatus): string[] {
   const isDone = ({ state, landing }: TaskStatus): boolean =>
     state === "completed" && (landing?.status ?? "landed") === "landed";
-  if (running || tasks.every((task) => isDone(task) || isUnderWay(task.state))) return [];
+  // Commands that still run in a closed session are on their way out, and will finish nothing more.
+  if ((running && !view.closure) || tasks.every((task) => isDone(task) || isUnderWay(task.state))) return [];
   const line = describeWayForward(view, { cwd: process.cwd(), variables: process.env });
   return line ? [line] : [];
 }

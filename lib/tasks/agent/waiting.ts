@@ -19,7 +19,8 @@ export async function wait(
   const sleep = async (): Promise<void> => {
     while (!scope.check() && left() > 0 && !isFutile()) await scope.sleep(Math.min(left(), STEP_MS));
   };
-  await (slots ? slots.lend(spec.id, scope, sleep) : sleep());
+  // In a shared workspace, `concurrency` is all that keeps the next task out of this one's half-done files.
+  await (slots && spec.isolated ? slots.lend(spec.id, scope, sleep) : sleep());
   return scope.check();
 }
 
