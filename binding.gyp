@@ -115,10 +115,10 @@
         }],
         ["OS == 'linux'", {
           "sources": ["native/linux/platform.cc"],
-          # Loading libstdc++ takes longer than all else that a keeper does. Not every system has the static one.
+          # Loading libraries takes longer than all else that a keeper does. Not every system has the static ones.
           "link_settings": {
             "ldflags": [
-              "<!@(test ! -f `${CXX:-g++} -print-file-name=libstdc++.a` || echo -static-libstdc++ -static-libgcc)",
+              "<!@(sh native/linux/static-flags.sh)",
               "-Wl,--as-needed,--gc-sections"
             ]
           }
