@@ -1,6 +1,20 @@
 const NEWLINE = 0x0a;
 const NO_BYTES = Buffer.alloc(0);
-const chunk = Buffer.allocUnsafeSlow(256 * 1024);
+/** Text of up to twice this size is still among the small objects, which V8 frees soonest. */
+const CHUNK_BYTES = 60 * 1024;
+const chunk = Buffer.allocUnsafeSlow(CHUNK_BYTES);
+const scratch = Buffer.allocUnsafeSlow(2 * CHUNK_BYTES);
+
+type Joiner = (parts: Buffer[]) => Buffer;
+
+/** The result is good until the next call. A buffer for each piece of a flood would be garbage that V8 is slow to free. */
+function joinInScratch(parts: Buffer[]): Buffer {
+  if (parts.reduce((sum, { length }) => sum + length, 0) > scratch.length) return Buffer.concat(parts);
+  return scratch.subarray(
+    0,
+    parts.reduce((end, part) => end + part.copy(scratch, end), 0),
+  );
+}
 
 export interface Piece {
   bytes: Buffer;
@@ -23,7 +37,7 @@ export abstract class Follower {
   protected abstract fetch(buffer: Buffer): number;
 
   /** Nothing at the end of the file. The piece is empty if no line has ended in what was read. */
-  readPiece(): Piece | undefined {
+  readPiece(join: Joiner = Buffer.concat): Piece | undefined {
     const bytes = chunk.subarray(0, this.fetch(chunk));
     if (bytes.length === 0) return undefined;
     const end = bytes.lastIndexOf(NEWLINE) + 1;
@@ -31,19 +45,19 @@ export abstract class Follower {
       this.#hold(bytes);
       return { bytes: NO_BYTES, isRest: false };
     }
-    const piece = this.#release(bytes.subarray(0, end || bytes.length));
+    const piece = this.#release(bytes.subarray(0, end || bytes.length), join);
     if (end > 0) this.#hold(bytes.subarray(end));
     return piece;
   }
 
   /** What has been read of a line that has not ended. */
   takeUnfinishedPiece(): Piece {
-    return this.#release(NO_BYTES);
+    return this.#release(NO_BYTES, Buffer.concat);
   }
 
   /** Complete lines. Nothing at the end of the file. */
   read(): string[] | undefined {
-    const piece = this.readPiece();
+    const piece = this.readPiece(joinInScratch);
     if (!piece) return undefined;
     const { bytes, isRest } = piece;
     const firstBreak = bytes.indexOf(NEWLINE);
@@ -76,8 +90,8 @@ export abstract class Follower {
     this.#heldBytes += bytes.length;
   }
 
-  #release(more: Buffer): Piece {
-    const piece = { bytes: Buffer.concat([...this.#held, more]), isRest: this.#isMidLine };
+  #release(more: Buffer, join: Joiner): Piece {
+    const piece = { bytes: join([...this.#held, more]), isRest: this.#isMidLine };
     if (piece.bytes.length > 0) this.#isMidLine = piece.bytes.at(-1) !== NEWLINE;
     this.#forget();
     return piece;

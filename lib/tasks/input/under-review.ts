@@ -1,11 +1,12 @@
 // A `read-only` agent is often pointed at a stranger's branch, so that repository must not choose what oma starts.
-import { spawnSync } from "node:child_process";
+
 import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute } from "node:path";
 import type { CallSite, ConfiguredSite } from "../../config/call-site";
 import { isWithin, upwardFrom } from "../../config/paths";
 import type { TaskSpec } from "../../journal/task-spec";
+import { childProcess } from "../../process/builtins";
 import { readVariable, type Variables } from "../../process/environment";
 import { findProgram } from "../../process/program";
 import { projectFolders } from "../../vendors/repository";
@@ -53,7 +54,10 @@ function isIgnored(file: string, workspace: string, variables: Variables): boole
   const options = { cwd: dirname(file), env, stdio: "ignore", timeout: GIT_PATIENCE_MS, windowsHide: true } as const;
   try {
     const git = findProgram("git", dirname(process.execPath), env);
-    return spawnSync(git, [...GIT_OPTIONS, "check-ignore", "--quiet", `./${basename(file)}`], options).status === 0;
+    return (
+      childProcess().spawnSync(git, [...GIT_OPTIONS, "check-ignore", "--quiet", `./${basename(file)}`], options)
+        .status === 0
+    );
   } catch {
     // Without git, nothing shows whose the file is.
     return false;

@@ -1,5 +1,5 @@
 // Claude Code's OS sandbox, in which shell commands run without approval.
-import { spawnSync } from "node:child_process";
+import { childProcess } from "../../process/builtins";
 import type { Variables } from "../../process/environment";
 import { findProgram } from "../../process/program";
 import type { Fields } from "../json-lines";
@@ -54,7 +54,7 @@ function tryBubblewrap(variables: Variables): boolean {
   try {
     findProgram("socat", "/", variables);
     const options = { stdio: "ignore", env: {}, timeout: TRIAL_PATIENCE_MS, killSignal: "SIGKILL" } as const;
-    return spawnSync(findProgram("bwrap", "/", variables), TRIAL, options).status === 0;
+    return childProcess().spawnSync(findProgram("bwrap", "/", variables), TRIAL, options).status === 0;
   } catch {
     return false;
   }

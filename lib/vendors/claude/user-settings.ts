@@ -75,7 +75,7 @@ function isTrusted(cwd: string, configFolder: string): boolean {
 /** Without a terminal, Claude Code too passes over a file that it cannot read. */
 function readOrSkip(path: string): Fields {
   try {
-    return readSettings(path);
+    return existsSync(path) ? readSettings(path) : {};
   } catch {
     return {};
   }

@@ -1,8 +1,9 @@
 // Codex's terminal UI hands its work to a daemon that all of the user's windows share. Work there would outlive the
 // deadline, and a daemon that started inside oma's tree would be ended under the other windows.
-import { spawnSync } from "node:child_process";
+
 import { realpathSync } from "node:fs";
 import type { CallSite } from "../../config/call-site";
+import { childProcess } from "../../process/builtins";
 import { resolveCommand } from "../../process/program";
 import { readHead } from "../../session/logs";
 
@@ -34,6 +35,6 @@ function predatesDaemon(program: string, { cwd, variables }: CallSite): boolean 
   if (readHead(path, 2).startsWith("#!") && !path.includes("@openai")) return false;
   const env = { ...variables, ...call.variables };
   const options = { cwd, env, timeout: HELP_PATIENCE_MS, killSignal: "SIGKILL", windowsHide: true } as const;
-  const { status, stdout } = spawnSync(call.program, call.argv.slice(1), options);
+  const { status, stdout } = childProcess().spawnSync(call.program, call.argv.slice(1), options);
   return status === 0 && !stdout.includes(FLAG);
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { crypto } from "../../process/builtins";
 import { checkedConversation, option, UUID, withoutProvider } from "../arguments";
 import { hookCommand } from "../hook/command";
 import { type AgentLaunch, type AgentRequest, type Launcher, usersWords } from "../launcher";
@@ -74,7 +74,9 @@ function hookFlags(): string[] {
   const handler = `{type="command",command=${quote(command)},timeout=${HOOK_TIMEOUT_SECONDS}}`;
   const trusted = Object.values(HOOK_EVENTS).map((event) => {
     const hooks = [{ async: false, command, timeout: HOOK_TIMEOUT_SECONDS, type: "command" }];
-    const hash = createHash("sha256").update(JSON.stringify({ event_name: event, hooks }));
+    const hash = crypto()
+      .createHash("sha256")
+      .update(JSON.stringify({ event_name: event, hooks }));
     return `${quote(`${FLAGS_AS_FILE}:${event}:0:0`)}={trusted_hash="sha256:${hash.digest("hex")}"}`;
   });
   return [
