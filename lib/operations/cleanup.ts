@@ -1,18 +1,18 @@
 import type { CallSite } from "../config/call-site";
 import { EXIT } from "../errors";
 import { allSessions } from "../journal/store/locations";
-import { carryOutCleanup, type Finding, type SessionSurvey, surveyCleanup } from "../recover/cleanup";
+import { type CleanupFinding, carryOutCleanup, type SessionSurvey, surveyCleanup } from "../recover/cleanup";
 import { removePlaceholders } from "../vendors/claude/placeholders";
 import { cleanUpJobs, surveyJobs } from "./remote-jobs";
 
 export interface CleanupRequest {
   dryRun: boolean;
   /** Asked before anything is signalled. */
-  confirm(doomed: Finding[]): Promise<boolean>;
+  confirm(doomed: CleanupFinding[]): Promise<boolean>;
 }
 
 export interface CleanupResult {
-  processes: Finding[];
+  processes: CleanupFinding[];
   errors: string[];
   exitCode: number;
 }
@@ -21,7 +21,7 @@ export interface CleanupResult {
 export async function cleanup(site: CallSite, { dryRun, confirm }: CleanupRequest): Promise<CleanupResult | undefined> {
   const survey = surveyCleanup(allSessions(site));
   const jobs = surveyJobs(survey);
-  const findings = (): Finding[] => [
+  const findings = (): CleanupFinding[] => [
     ...survey.sessions.flatMap((session) => session.findings),
     ...jobs.map((job) => job.finding),
   ];
@@ -49,6 +49,6 @@ function tidyAfterClaude(sessions: SessionSurvey[]): void {
   for (const folder of vacated) if (!busy.has(folder)) removePlaceholders(folder);
 }
 
-function isUnconfirmed({ action }: Finding): boolean {
+function isUnconfirmed({ action }: CleanupFinding): boolean {
   return action === "survived" || action === "unreachable";
 }

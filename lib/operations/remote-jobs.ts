@@ -6,7 +6,7 @@ import { Journal } from "../journal/journal";
 import { asSurvivor, type RemoteJobRecord } from "../journal/remote";
 import type { Check, TaskSpec } from "../journal/task-spec";
 import type { Worktree } from "../journal/worktrees";
-import type { CleanupSurvey, Finding } from "../recover/cleanup";
+import type { CleanupFinding, CleanupSurvey } from "../recover/cleanup";
 import type { Session } from "../session/session";
 import type { SessionView, Survivor } from "../session/view";
 import type { Attempt } from "../tasks/run/attempt";
@@ -17,7 +17,7 @@ import type { Verdict } from "../tasks/run/verdict";
 export interface JobFinding {
   folder: string;
   marker: string;
-  finding: Finding;
+  finding: CleanupFinding;
 }
 
 export async function loadRemotePerformers(

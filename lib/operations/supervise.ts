@@ -6,13 +6,13 @@ import type { Session } from "../session/session";
 import { Refusal } from "../tasks/run/assignment";
 import type { Observer } from "./observer";
 
-export interface Ending {
+export interface OperationEnding {
   /** Absent if the work was handed to another process. */
   exitCode?: number;
 }
 
 /** The frame of every operation that starts work: join the session, do `work`, stop what lingers, and leave. */
-export async function supervise<Result extends Ending>(
+export async function supervise<Result extends OperationEnding>(
   request: OpenRequest,
   observer: Observer,
   work: (session: Session) => Promise<Result>,

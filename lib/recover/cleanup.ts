@@ -11,7 +11,7 @@ import { stopTrees } from "./stop-trees";
 
 export type Action = "stop" | "stopped" | "survived" | "leave" | "spared" | "stale" | "unreachable";
 
-export interface Finding {
+export interface CleanupFinding {
   pid: number;
   command: string;
   session: string;
@@ -24,7 +24,7 @@ export interface SessionSurvey {
   view: SessionView;
   /** Ids of the trees to stop, or to record as gone. */
   trees: Set<string>;
-  findings: Finding[];
+  findings: CleanupFinding[];
 }
 
 export interface CleanupSurvey {

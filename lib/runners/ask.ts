@@ -1,11 +1,11 @@
 import type { Readable } from "node:stream";
 import { formatDuration } from "../config/time";
 import { OmaError } from "../errors";
-import { type Invocation, Tethered } from "./tethered";
+import { Tethered, type TetheredCall } from "./tethered";
 
 const MAX_ANSWER_BYTES = 2 ** 28;
 
-export interface Question extends Invocation {
+export interface Question extends TetheredCall {
   input?: string | Buffer | Readable;
   patienceMs: number;
   signal?: AbortSignal;

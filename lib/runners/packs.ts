@@ -17,7 +17,7 @@ export interface Work {
   tree: string;
 }
 
-export interface Repository {
+export interface PackSite {
   cwd: string;
   variables: Variables;
   /** git's own variables, for a repository that `cwd` does not lead to. */
@@ -32,7 +32,7 @@ export async function workOf({ changes, tree }: Snapshot, git: Git, start: strin
 
 /** `revisions` are as `git rev-list` takes them: `^ID` leaves out what the other side has. */
 export async function sendPack(
-  repository: Repository,
+  repository: PackSite,
   revisions: string[],
   send: (message: { type: "pack"; data: string }) => Promise<void>,
 ): Promise<void> {
@@ -59,7 +59,7 @@ export class PackInbox {
   }
 
   /** Gives the pack to a git command as its input. */
-  async handTo(repository: Repository, words: string[]): Promise<void> {
+  async handTo(repository: PackSite, words: string[]): Promise<void> {
     const input = createReadStream(this.path).on("error", () => {});
     try {
       if (this.#bytes > this.maxBytes) throw new OmaError(`a checkpoint was larger than ${this.maxBytes / 2 ** 20} MB`);
@@ -76,7 +76,7 @@ export class PackInbox {
   }
 }
 
-function gitCommand({ cwd, variables, location, signal }: Repository, words: string[]): Question {
+function gitCommand({ cwd, variables, location, signal }: PackSite, words: string[]): Question {
   const argv = ["git", ...GIT_OPTIONS, ...words];
   return { argv, cwd, variables: { ...variables, ...GIT_VARIABLES, ...location }, signal, patienceMs: GIT_PATIENCE_MS };
 }

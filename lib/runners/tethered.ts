@@ -23,7 +23,7 @@ trap : TERM
 "$@" 3<&-
 code=$?; exec 2>/dev/null; kill 0; wait; exit $code`;
 
-export interface Invocation {
+export interface TetheredCall {
   argv: string[];
   cwd: string;
   variables: Variables;
@@ -41,7 +41,7 @@ export class Tethered {
   #stderr = "";
   #hasExited = false;
 
-  constructor({ argv: [name = "", ...words], cwd, variables, lingerMs = 0 }: Invocation) {
+  constructor({ argv: [name = "", ...words], cwd, variables, lingerMs = 0 }: TetheredCall) {
     const program = findProgram(name, cwd, variables);
     const options = { cwd, env: variables, windowsHide: true };
     const tether = ["-c", TETHER, String(Math.ceil(lingerMs / 1000)), program, ...words];
@@ -106,7 +106,7 @@ export class Tethered {
   }
 }
 
-export function isInstalled(program: string, { cwd, variables }: Pick<Invocation, "cwd" | "variables">): boolean {
+export function isInstalled(program: string, { cwd, variables }: Pick<TetheredCall, "cwd" | "variables">): boolean {
   try {
     findProgram(program, cwd, variables);
     return true;

@@ -13,7 +13,7 @@ import type { Scope } from "./scope";
 
 const NO_JOURNAL: TreeListener = { onStart() {}, async onFullLog() {}, onLogFailure() {} };
 
-export interface Call {
+export interface ContainedCall {
   words: string[];
   cwd: string;
   variables?: Variables;
@@ -33,7 +33,7 @@ export interface Reply {
 }
 
 /** Runs a short command that the journal does not record. A keeper ends its tree, even if oma is killed. */
-export async function runContained(environment: Environment, call: Call, bounds: Bounds): Promise<Reply> {
+export async function runContained(environment: Environment, call: ContainedCall, bounds: Bounds): Promise<Reply> {
   const { patienceMs, graceMs, scope } = bounds;
   const { words, cwd, variables, input = "" } = call;
   const invocation = resolveCommand(words, cwd, environment.variables);

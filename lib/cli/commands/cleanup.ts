@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { EXIT } from "../../errors";
 import { cleanup } from "../../operations/cleanup";
-import type { Finding } from "../../recover/cleanup";
+import type { CleanupFinding } from "../../recover/cleanup";
 import { onRun, siteOf } from "../command";
 import { confirm } from "../confirm";
 import { addReportOptions, type ReportFlags } from "../options";
@@ -23,7 +23,7 @@ export function define(command: Command): void {
 
 async function cleanupCommand(flags: CleanupFlags): Promise<number> {
   const dryRun = flags.dryRun === true;
-  const ask = async (doomed: Finding[]): Promise<boolean> =>
+  const ask = async (doomed: CleanupFinding[]): Promise<boolean> =>
     flags.yes === true || confirm([...tabulate(doomed), `Stop ${plural(doomed.length, "process")}?`]);
   const result = await cleanup(siteOf(flags), { dryRun, confirm: ask });
   if (!result) return EXIT.failed;
@@ -36,7 +36,7 @@ async function cleanupCommand(flags: CleanupFlags): Promise<number> {
   return result.exitCode;
 }
 
-function tabulate(findings: Finding[]): string[] {
+function tabulate(findings: CleanupFinding[]): string[] {
   const rows = findings.map(({ pid, action, session, reason, command }) => [
     pid === 0 ? "-" : String(pid),
     action,

@@ -1,8 +1,8 @@
 import { Argument, type Command, Option } from "commander";
 import { EXIT } from "../../errors";
 import { type CreateProgram, onRun } from "../command";
-import { complete } from "../completion/candidates";
 import { SCRIPTS } from "../completion/scripts";
+import { complete } from "../completion/suggestions";
 import { printLines } from "../output";
 
 export function define(command: Command, createProgram: CreateProgram): void {

@@ -4,9 +4,9 @@ import { jsonText, STDERR, STDOUT, send } from "../output";
 import { plainText } from "../plain-text";
 import { describeStep } from "../progress";
 import { describeFailure, readable } from "./readable";
-import type { Entry, Reading, StepLog } from "./step-log";
+import type { Entry, LogReading, StepLog } from "./step-log";
 
-export interface Layout {
+export interface LogLayout {
   /** One task with one plain log needs no headings. */
   isBare: boolean;
   /** Several tasks are followed at once, so each line names its own. */
@@ -14,10 +14,10 @@ export interface Layout {
 }
 
 export interface LogFormat {
-  begin(tree: TreeRecord, layout: Layout): void;
+  begin(tree: TreeRecord, layout: LogLayout): void;
   /** Yields after each piece, for the caller to wait until it has been written. */
-  print(tree: TreeRecord, log: StepLog, reading: Reading, layout: Layout): Iterable<void>;
-  end(tree: TreeRecord, layout: Layout): void;
+  print(tree: TreeRecord, log: StepLog, reading: LogReading, layout: LogLayout): Iterable<void>;
+  end(tree: TreeRecord, layout: LogLayout): void;
 }
 
 function heading({ start }: TreeRecord): string {
@@ -29,25 +29,25 @@ export class TextFormat implements LogFormat {
   readonly #headed = new Map<string, TreeRecord>();
   #unfinishedLine?: { tree: TreeRecord; type: Entry["type"] };
 
-  begin(tree: TreeRecord, layout: Layout): void {
+  begin(tree: TreeRecord, layout: LogLayout): void {
     // git is seldom worth a heading: it gets one if it prints something.
     if (tree.start.step !== "git") send(STDOUT, this.#head(tree, layout));
   }
 
-  *print(tree: TreeRecord, log: StepLog, reading: Reading, layout: Layout): Iterable<void> {
+  *print(tree: TreeRecord, log: StepLog, reading: LogReading, layout: LogLayout): Iterable<void> {
     for (const entries of log.entries(reading)) {
       send(STDOUT, entries.map((entry) => this.#format(tree, entry, layout)).join(""));
       yield;
     }
   }
 
-  end(tree: TreeRecord, layout: Layout): void {
+  end(tree: TreeRecord, layout: LogLayout): void {
     const failure = layout.isBare ? undefined : describeFailure(tree);
     if (failure) send(STDOUT, this.#format(tree, { type: "text", text: `[${failure}]` }, layout));
     else if (this.#unfinishedLine?.tree === tree) send(STDOUT, this.#finishLine());
   }
 
-  #format(tree: TreeRecord, entry: Entry, layout: Layout): string {
+  #format(tree: TreeRecord, entry: Entry, layout: LogLayout): string {
     const continues = this.#unfinishedLine?.tree === tree && this.#unfinishedLine.type === entry.type;
     const text = readable(entry, prefixOf(tree, layout), continues);
     if (text === "") return "";
@@ -56,7 +56,7 @@ export class TextFormat implements LogFormat {
     return lead + text;
   }
 
-  #head(tree: TreeRecord, layout: Layout): string {
+  #head(tree: TreeRecord, layout: LogLayout): string {
     const prefix = prefixOf(tree, layout);
     const earlier = this.#headed.get(prefix);
     this.#headed.set(prefix, tree);
@@ -72,17 +72,17 @@ export class TextFormat implements LogFormat {
   }
 }
 
-function prefixOf({ start }: TreeRecord, { isInterleaved }: Layout): string {
+function prefixOf({ start }: TreeRecord, { isInterleaved }: LogLayout): string {
   return isInterleaved ? plainText(`[${start.task ?? "project"}] `) : "";
 }
 
 /** Stdout holds the steps' stdout and nothing else, byte for byte. */
 export class RawFormat implements LogFormat {
-  begin(tree: TreeRecord, { isBare }: Layout): void {
+  begin(tree: TreeRecord, { isBare }: LogLayout): void {
     if (!isBare && tree.start.step !== "git") send(STDERR, heading(tree));
   }
 
-  *print(_tree: TreeRecord, log: StepLog, reading: Reading): Iterable<void> {
+  *print(_tree: TreeRecord, log: StepLog, reading: LogReading): Iterable<void> {
     for (const { source, bytes } of log.pieces(reading)) {
       send(source === "output" ? STDOUT : STDERR, bytes);
       yield;
@@ -97,7 +97,7 @@ export class JsonFormat implements LogFormat {
     send(STDOUT, jsonLine(tree, { type: "start", vendor: tree.start.vendor ?? null }));
   }
 
-  *print(tree: TreeRecord, log: StepLog, reading: Reading): Iterable<void> {
+  *print(tree: TreeRecord, log: StepLog, reading: LogReading): Iterable<void> {
     for (const entries of log.entries(reading)) {
       send(STDOUT, entries.map((entry) => jsonLine(tree, entry)).join(""));
       yield;

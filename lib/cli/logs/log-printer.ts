@@ -3,7 +3,7 @@ import type { SessionState } from "../../journal/state";
 import type { TreeRecord } from "../../journal/trees";
 import { sizeOf } from "../../session/logs";
 import { drained, isBroken, STDOUT } from "../output";
-import type { Layout, LogFormat } from "./formats";
+import type { LogFormat, LogLayout } from "./formats";
 import { StepLog } from "./step-log";
 
 export interface Selection {
@@ -32,7 +32,7 @@ export class LogPrinter {
     const { task, follow } = this.selection;
     const added = this.#addNewSteps(state);
     const hasOneTask = task !== undefined || state.tasks.size <= 1;
-    const layout: Layout = {
+    const layout: LogLayout = {
       isBare: hasOneTask && this.count <= 1 && !this.#hasStream,
       isInterleaved: follow && !hasOneTask,
     };

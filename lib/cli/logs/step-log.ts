@@ -13,7 +13,7 @@ export interface Entry {
   text: string;
 }
 
-export interface Reading {
+export interface LogReading {
   /** Nothing more will be written, so a last line without a newline is whole. */
   isOver: boolean;
   /** Skips all but the end of each file. */
@@ -46,7 +46,7 @@ export class StepLog {
     return this.#read === undefined;
   }
 
-  *pieces({ isOver, lastBytes = Infinity }: Reading): Generator<Piece & { source: "output" | "stderr" }> {
+  *pieces({ isOver, lastBytes = Infinity }: LogReading): Generator<Piece & { source: "output" | "stderr" }> {
     for (const file of this.#stderr ? [this.#stdout, this.#stderr] : [this.#stdout]) {
       const source = file === this.#stdout ? "output" : "stderr";
       // Measured once, so that a flood cannot keep the reader here.
@@ -66,7 +66,7 @@ export class StepLog {
   }
 
   /** One batch for each piece, so that the caller can keep pace with its reader. */
-  *entries(reading: Reading): Generator<Entry[]> {
+  *entries(reading: LogReading): Generator<Entry[]> {
     for (const piece of this.pieces(reading)) {
       if (this.#read && piece.source === "output") yield readStream(piece, this.#read);
       else yield [{ type: piece.source, text: this.#decoders[piece.source].write(piece.bytes) }];

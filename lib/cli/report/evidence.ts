@@ -18,7 +18,7 @@ export interface TaskEntry {
 }
 
 /** The session's own tasks, and then those of nested commands. */
-export function entriesOf(report: SessionReport): TaskEntry[] {
+export function reportEntriesOf(report: SessionReport): TaskEntry[] {
   const { tasks } = report;
   const { texts } = readTails({
     ...report,
@@ -38,11 +38,11 @@ export function entriesOf(report: SessionReport): TaskEntry[] {
 }
 
 export function isUnfinished(task: TaskStatus): boolean {
-  return outcomeOf(task) !== "completed";
+  return reportedOutcomeOf(task) !== "completed";
 }
 
 /** The task's state, unless its work was refused when it was to land. */
-export function outcomeOf({ state, landing }: TaskStatus): string {
+export function reportedOutcomeOf({ state, landing }: TaskStatus): string {
   return state === "completed" && landing && landing.status !== "landed" ? NOT_LANDED : state;
 }
 

@@ -2,7 +2,7 @@
 import type { SessionReport } from "../../inspect/report";
 import type { TaskStatus } from "../../inspect/status";
 import { oneLine, plainText } from "../plain-text";
-import { answerOf, doubtsOf, entriesOf, NOT_LANDED, outcomeOf, type TaskEntry } from "./evidence";
+import { answerOf, doubtsOf, NOT_LANDED, reportEntriesOf, reportedOutcomeOf, type TaskEntry } from "./evidence";
 import { notesOn } from "./wording";
 
 type Result = "passed" | "failure" | "error" | "skipped";
@@ -19,7 +19,7 @@ const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;
 
 export function reportJunit(report: SessionReport): string {
   const { sessionId: name, elapsedSeconds, startedAt } = report;
-  const cases = [...entriesOf(report).map(taskCase), ...doubtCase(report)];
+  const cases = [...reportEntriesOf(report).map(taskCase), ...doubtCase(report)];
   const count = (wanted: Result): number => cases.filter(({ result }) => result === wanted).length;
   const totals = {
     name,
@@ -39,7 +39,7 @@ export function reportJunit(report: SessionReport): string {
 
 /** Only `completed` passes. A task that never started is skipped, unless a limit kept it from starting. */
 function resultOf(task: TaskStatus): Result {
-  const [state, { startedAt }] = [outcomeOf(task), task];
+  const [state, { startedAt }] = [reportedOutcomeOf(task), task];
   if (state === "completed") return "passed";
   if (startedAt === null && (state === "blocked" || state === "cancelled")) return "skipped";
   return ["failed", "partial", "blocked", "timeout", "quota", NOT_LANDED].includes(state) ? "failure" : "error";
@@ -47,9 +47,12 @@ function resultOf(task: TaskStatus): Result {
 
 function taskCase({ task, sessionId, seconds, tail = "" }: TaskEntry): TestCase {
   const [result, output] = [resultOf(task), [...notesOn(task), answerOf(task)].filter(Boolean).join("\n")];
-  const message = oneLine((outcomeOf(task) === NOT_LANDED ? task.landing?.reason : task.reason) ?? outcomeOf(task));
+  const message = oneLine(
+    (reportedOutcomeOf(task) === NOT_LANDED ? task.landing?.reason : task.reason) ?? reportedOutcomeOf(task),
+  );
   const children = [
-    result !== "passed" && leaf(result, result === "skipped" ? { message } : { message, type: outcomeOf(task) }, tail),
+    result !== "passed" &&
+      leaf(result, result === "skipped" ? { message } : { message, type: reportedOutcomeOf(task) }, tail),
     output !== "" && leaf("system-out", {}, output),
   ].filter((child) => child !== false);
   return { result, xml: parent("testcase", { name: task.id, classname: sessionId, time: seconds }, children) };

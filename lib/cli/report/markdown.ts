@@ -3,7 +3,7 @@ import type { SessionReport } from "../../inspect/report";
 import { oneLine, plural } from "../plain-text";
 import { describeUsage } from "../summary/agent";
 import { describeTally } from "../summary/summary";
-import { answerOf, doubtsOf, entriesOf, isUnfinished, outcomeOf, type TaskEntry } from "./evidence";
+import { answerOf, doubtsOf, isUnfinished, reportEntriesOf, reportedOutcomeOf, type TaskEntry } from "./evidence";
 import { describeOutcome, duration, notesOn } from "./wording";
 
 /** GitHub drops a step's summary if it is over 1 MiB. These leave room for what else the step writes. */
@@ -13,7 +13,7 @@ const MAX_QUOTE_LENGTH = 8000;
 
 export function reportMarkdown(report: SessionReport): string {
   const { sessionId, tasks, usage } = report;
-  const all = entriesOf(report);
+  const all = reportEntriesOf(report);
   const entries = [...all.filter(({ task }) => isUnfinished(task)), ...all.filter(({ task }) => !isUnfinished(task))];
   const nameOf = (entry: TaskEntry): string =>
     code(`${entry.sessionId === sessionId ? "" : `${entry.sessionId}/`}${entry.task.id}`);
@@ -35,7 +35,7 @@ export function reportMarkdown(report: SessionReport): string {
 
 function rowOf(name: string, { task, seconds }: TaskEntry): string {
   const { attempts, usage, worktree } = task;
-  const shown = isUnfinished(task) ? `**${outcomeOf(task)}**` : outcomeOf(task);
+  const shown = isUnfinished(task) ? `**${reportedOutcomeOf(task)}**` : reportedOutcomeOf(task);
   return row([
     name,
     shown,
@@ -53,7 +53,7 @@ function detailsOf(name: string, { task, tail }: TaskEntry): string {
     answer && `Answer:\n\n${fenced(answer)}`,
     tail && `End of the log:\n\n${fenced(tail)}`,
   ];
-  return parts.some(Boolean) ? [`### ${name}: ${outcomeOf(task)}`, ...parts.filter(Boolean)].join("\n\n") : "";
+  return parts.some(Boolean) ? [`### ${name}: ${reportedOutcomeOf(task)}`, ...parts.filter(Boolean)].join("\n\n") : "";
 }
 
 /** The texts of as many entries as there is room for. */

@@ -3,7 +3,7 @@ import type { CallSite } from "../../config/call-site";
 import { errorMessage, OmaError } from "../../errors";
 import { allStores, findSessionFolder, holdsSession, sessionFoldersIn } from "../../journal/store/locations";
 import { clearFinishedTasks, deleteSession, type Pruning, type WorktreeDisposer } from "./deletion";
-import { type Candidate, survey } from "./survey";
+import { type SurveyedSession, survey } from "./survey";
 import { Ties } from "./ties";
 
 export interface PruneRequest {
@@ -41,7 +41,7 @@ export async function pruneSessions(
 }
 
 /** Oldest first. */
-async function pruneAll(pruning: Pruning, candidates: Candidate[]): Promise<Disposal[]> {
+async function pruneAll(pruning: Pruning, candidates: SurveyedSession[]): Promise<Disposal[]> {
   for (const candidate of candidates) if (candidate.reason) pruning.ties.noteKept(candidate);
   const disposals: Disposal[] = [];
   // Newest first, because a session may have to stay for the sake of one that came from it.
@@ -55,7 +55,7 @@ async function pruneAll(pruning: Pruning, candidates: Candidate[]): Promise<Disp
 }
 
 /** The named session comes first. */
-async function pruneOne(pruning: Pruning, candidates: Candidate[], folder: string): Promise<Disposal[]> {
+async function pruneOne(pruning: Pruning, candidates: SurveyedSession[], folder: string): Promise<Disposal[]> {
   const named = candidates.find((candidate) => candidate.folder === folder);
   if (!named) throw new OmaError(`session ${basename(folder)} is another project's; prune it from there`);
   const heir = lastContinuation(named, candidates);
@@ -79,7 +79,7 @@ async function pruneOne(pruning: Pruning, candidates: Candidate[], folder: strin
 }
 
 /** The session that has the worktrees now. */
-function lastContinuation(first: Candidate, candidates: Candidate[]): Candidate {
+function lastContinuation(first: SurveyedSession, candidates: SurveyedSession[]): SurveyedSession {
   const chain = new Set([first]);
   for (const { movedTo } of chain) {
     const next = candidates.find(({ folder }) => basename(folder) === movedTo);
@@ -88,7 +88,7 @@ function lastContinuation(first: Candidate, candidates: Candidate[]): Candidate 
   return [...chain].at(-1) ?? first;
 }
 
-async function dispose(pruning: Pruning, { folder, worktrees, reason: known }: Candidate): Promise<Disposal> {
+async function dispose(pruning: Pruning, { folder, worktrees, reason: known }: SurveyedSession): Promise<Disposal> {
   const session = { sessionId: basename(folder), folder, worktrees, cleared: [] };
   try {
     const reason = known ?? (await deleteSession(pruning, folder));

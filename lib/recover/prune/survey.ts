@@ -9,7 +9,7 @@ import { SessionView } from "../../session/view";
 import { reasonToKeep } from "./reasons";
 import { belongsTo, isBehindLink } from "./stores";
 
-export interface Candidate {
+export interface SurveyedSession {
   folder: string;
   startedAt: number;
   worktrees: string[];
@@ -25,7 +25,7 @@ export interface Candidate {
 }
 
 /** Nothing for another project's session. */
-export function survey(site: CallSite, folder: string, before: number): Candidate | undefined {
+export function survey(site: CallSite, folder: string, before: number): SurveyedSession | undefined {
   let state: SessionState | undefined;
   let doubt: string | undefined;
   let reason: string | undefined;

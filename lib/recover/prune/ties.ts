@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import type { CallSite } from "../../config/call-site";
 import { storeOf } from "../../journal/store/locations";
 import type { SessionView } from "../../session/view";
-import { type Candidate, worktreesOf } from "./survey";
+import { type SurveyedSession, worktreesOf } from "./survey";
 
 /** What the sessions that stay need of the others. */
 export class Ties {
@@ -13,13 +13,13 @@ export class Ties {
 
   constructor(readonly site: CallSite) {}
 
-  noteKept({ folder, worktrees, parent }: Pick<Candidate, "folder" | "worktrees" | "parent">): void {
+  noteKept({ folder, worktrees, parent }: Pick<SurveyedSession, "folder" | "worktrees" | "parent">): void {
     for (const path of parent === undefined ? worktrees : [parent, ...worktrees]) {
       this.#neededBy.set(path, basename(folder));
     }
   }
 
-  noteDeleted({ folder }: Candidate): void {
+  noteDeleted({ folder }: SurveyedSession): void {
     this.#deleted.add(folder);
   }
 

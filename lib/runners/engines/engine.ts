@@ -2,7 +2,7 @@
 import type { CallSite } from "../../config/call-site";
 import type { RunnerConfig } from "../../config/runners";
 import type { Address } from "../../journal/remote";
-import type { Invocation } from "../tethered";
+import type { TetheredCall } from "../tethered";
 
 /** All that is needed to find a job again, from any command. */
 export interface JobIdentity {
@@ -25,7 +25,7 @@ export interface JobOrder extends JobIdentity {
 export interface Client {
   /** Gives the stdout. Throws with the program's own words if it fails. */
   ask(argv: string[], input?: string): Promise<string>;
-  invocation(argv: string[]): Invocation;
+  invocation(argv: string[]): TetheredCall;
 }
 
 export type Sighting =

@@ -2,7 +2,7 @@ import type { CallSite } from "../../config/call-site";
 import type { RunnerConfig } from "../../config/runners";
 import type { Address } from "../../journal/remote";
 import { ask } from "../ask";
-import { type Invocation, isInstalled } from "../tethered";
+import { isInstalled, type TetheredCall } from "../tethered";
 import { docker, podman } from "./container";
 import type { Client, Engine } from "./engine";
 import { kubernetes } from "./kubernetes";
@@ -28,7 +28,7 @@ export function clientFor(address: Address, site: CallSite, signal?: AbortSignal
     ...visible,
     ...engine.variables.map((name) => [name, address.variables[name]]),
   ]);
-  const invocation = (argv: string[]): Invocation => ({ argv, cwd: site.cwd, variables });
+  const invocation = (argv: string[]): TetheredCall => ({ argv, cwd: site.cwd, variables });
   return {
     invocation,
     ask: async (argv, input) =>

@@ -10,7 +10,7 @@ import { GITLINK_MODE } from "../../tasks/git/index-listing";
 import { isAncestor } from "../../tasks/git/repository";
 import { LostWorktree, openWorkFolder, type WorkFolder } from "../../tasks/git/work-folder";
 import type { Attempt } from "../../tasks/run/attempt";
-import { PackInbox, type Repository, type Work } from "../packs";
+import { PackInbox, type PackSite, type Work } from "../packs";
 
 const MAX_PACK_BYTES = 2 ** 30;
 /** A small pack can hold huge files, so their size is looked at before any is written. */
@@ -20,7 +20,7 @@ const MAX_CHANGED_BYTES = 2 ** 32;
 export class Mirror {
   readonly worktree: Worktree;
   readonly folder: WorkFolder;
-  readonly repository: Repository;
+  readonly repository: PackSite;
   /** A folder for files that last as long as the job. */
   readonly scratch: string;
   /** An index that holds the files as the job last sent them. The worktree's own stays as a user expects it. */

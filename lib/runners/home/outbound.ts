@@ -11,7 +11,7 @@ import { takeSnapshot } from "../../tasks/git/snapshot";
 import { readIfFile, type WorkFolder, withIndexCopy } from "../../tasks/git/work-folder";
 import type { Link } from "../link/link";
 import type { CheckoutDescription } from "../link/to-host";
-import { type Repository, sendPack, workOf } from "../packs";
+import { type PackSite, sendPack, workOf } from "../packs";
 import { describeObjects, type Mirror } from "./mirror";
 
 /** Also starts `mirror` at the state that it describes. `cwd` is the task's workspace in the worktree. */
@@ -46,7 +46,7 @@ export async function describeCheckout(mirror: Mirror, cwd: string): Promise<Che
 export async function sendCheckout(mirror: Mirror, checkout: CheckoutDescription, link: Link): Promise<void> {
   const { head, tree, treeWithCopies, shallow } = checkout;
   const { commits: haves } = await link.expect("haves");
-  const send = async (content: "history" | "files", from: Repository, revisions: string[]): Promise<void> => {
+  const send = async (content: "history" | "files", from: PackSite, revisions: string[]): Promise<void> => {
     await sendPack(from, revisions, (piece) => link.send(piece));
     await link.send({ type: "packed", content });
   };

@@ -7,7 +7,7 @@ import { noteByProducts } from "../../tasks/git/side-steps";
 import { takeSnapshot } from "../../tasks/git/snapshot";
 import { type WorkFolder, withIndexCopy } from "../../tasks/git/work-folder";
 import type { CheckoutDescription } from "../link/to-host";
-import { GIT_PATIENCE_MS, PackInbox, type Repository, type Work, workOf } from "../packs";
+import { GIT_PATIENCE_MS, PackInbox, type PackSite, type Work, workOf } from "../packs";
 import type { HistoryCache } from "./history-cache";
 
 const SHA256_LENGTH = 64;
@@ -16,7 +16,7 @@ const SHA256_LENGTH = 64;
 export class HostCheckout {
   /** git's own folder lies apart from the files, so that checkpoints go on if an agent removes `.git`. */
   readonly folder: WorkFolder;
-  readonly repository: Repository;
+  readonly repository: PackSite;
   readonly inbox: PackInbox;
   /** What the agent has written that no checkpoint holds, because git ignores it or it may be secret. */
   leftBehind: string[] = [];

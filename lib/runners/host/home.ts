@@ -6,7 +6,7 @@ import type { ToHome, ToHomeOf } from "../link/to-home";
 import type { ToHost } from "../link/to-host";
 import type { Work } from "../packs";
 
-export interface Stream {
+export interface HomeStream {
   input: Readable;
   output: Writable;
   silenceMs: number;
@@ -19,7 +19,7 @@ export class Home {
   #onSaved?: (failure?: string) => void;
   #loss?: Stop;
 
-  constructor({ input, output, silenceMs }: Stream) {
+  constructor({ input, output, silenceMs }: HomeStream) {
     this.#channel = new Channel({ input, output, maxLineBytes: Infinity, parse: (value) => value as ToHost });
     this.#channel.breakAfterSilence(silenceMs);
     this.#channel.startPinging();

@@ -14,11 +14,11 @@ import type { Assignment, HostConfig } from "../link/to-host";
 import { isInstalled } from "../tethered";
 import { HostCheckout } from "./checkout";
 import { HistoryCache } from "./history-cache";
-import { Home, type Stream } from "./home";
+import { Home, type HomeStream } from "./home";
 import { HostedTask } from "./hosted-task";
 import { couldNotStop, createScratch, endJobHere, removeScratch, sessionFolderIn } from "./scratch";
 
-export interface Service extends Stream {
+export interface Service extends HomeStream {
   marker: string;
   site: CallSite;
   /** Ties the job's session to this process. The returned function is called once the session has been left. */

@@ -1,6 +1,6 @@
 import { OmaError } from "../../errors";
 import { atMost } from "../../process/wait";
-import { type Invocation, Tethered } from "../tethered";
+import { Tethered, type TetheredCall } from "../tethered";
 import { LOADER_SOURCE } from "./bootstrap";
 import { Channel, LinkBroken } from "./channel";
 import { chooseOma } from "./own-copy";
@@ -21,7 +21,7 @@ export class Link {
   readonly client: Tethered;
   readonly #channel: Channel<ToHome, ToHost>;
 
-  constructor(client: Invocation) {
+  constructor(client: TetheredCall) {
     this.client = new Tethered(client);
     const { stdout: input, stdin: output } = this.client;
     this.#channel = new Channel({ input, output, maxLineBytes: MAX_LINE_BYTES, parse: parseToHome });

@@ -7,13 +7,13 @@ import { type Attempt, fileOf, runAttemptStep, workScope } from "../run/attempt"
 import type { Failure } from "../run/verdict";
 import { AgentStream, tapFileOf } from "./agent-stream";
 import { AgentWatch } from "./agent-watch";
-import { prepareLaunch } from "./launch";
+import { prepareAgent } from "./launch";
 import { adviseOnPrices } from "./pricing";
 import type { Progress } from "./progress";
 import { RunAccount } from "./run-account";
 import { enforceShare } from "./usage-limits";
 
-export interface RunRequest {
+export interface AgentRunRequest {
   attempt: Attempt;
   vendor: Vendor;
   continued?: Conversation;
@@ -32,7 +32,7 @@ export interface AgentRun {
   conversation?: Conversation;
 }
 
-export async function runAgent(request: RunRequest): Promise<AgentRun> {
+export async function runAgent(request: AgentRunRequest): Promise<AgentRun> {
   const { attempt, vendor, continued, lastFailure, handover, hasFreeFallback } = request;
   const { session, spec, cwd } = attempt;
   // The briefing and the names of the files come from records that may still be waiting to be written.
@@ -40,7 +40,7 @@ export async function runAgent(request: RunRequest): Promise<AgentRun> {
   const [log, promptFile] = filesOfRun(attempt);
   const scope = workScope(attempt);
   const inherited = { ...session.trees.environment.variables, ...spec.env };
-  const launch = prepareLaunch({
+  const launch = prepareAgent({
     attempt,
     scope,
     vendor,
@@ -99,7 +99,7 @@ function filesOfRun(attempt: Attempt): [log: string, prompt: string] {
 
 /** What the run's usage is known to leave out. */
 function findGaps(
-  { attempt, vendor }: RunRequest,
+  { attempt, vendor }: AgentRunRequest,
   stream: AgentStream,
   { unpricedModels, isSummedUp }: RunAccount,
 ): string[] {

@@ -12,7 +12,7 @@ import type { Progress } from "./progress";
 import type { RunAccount } from "./run-account";
 import { enforceShare } from "./usage-limits";
 
-export interface Watched {
+export interface WatchedAgent {
   session: Session;
   /** The agent's own. */
   scope: Scope;
@@ -27,13 +27,13 @@ export class AgentWatch {
   /** Opens when the CLI need no longer be waited for. */
   readonly done: Latch = new Latch();
   readonly close: () => void;
-  readonly #watched: Watched;
+  readonly #watched: WatchedAgent;
   /** The wait starts anew with each ending, and whenever background work finishes. */
   #wait?: Pick<Progress, "ending" | "background"> & { since: number };
   /** What the run had used when it was first seen to be past a cap. */
   #tokensAtCap = Infinity;
 
-  constructor(watched: Watched) {
+  constructor(watched: WatchedAgent) {
     this.#watched = watched;
     const look = (): void => this.#look();
     this.close = watched.session.quotas.capsUsage ? onWrites(() => watched.stream.paths, look) : onHeartbeat(look);

@@ -14,7 +14,7 @@ import { describeHandover, keepAnswer } from "./answers";
 import { refuseUnpricedModels } from "./pricing";
 import { type Choice, Rota } from "./rota";
 import { recordRefusal } from "./usage-limits";
-import { refund, wait } from "./waiting";
+import { refund, waitForReset } from "./waiting";
 
 /** Does a task's work with an agent CLI. When one vendor cannot serve, it takes another, or waits. */
 export class AgentWorker implements Worker {
@@ -59,7 +59,7 @@ export class AgentWorker implements Worker {
         return stopped(choice.stop);
       }
       if (choice.kind === "wait") {
-        const stop = await wait(attempt, choice, () => choose().kind === "stop", this.#slots);
+        const stop = await waitForReset(attempt, choice, () => choose().kind === "stop", this.#slots);
         if (stop) return stopped(stop, `(while waiting; ${choice.reason})`);
         continue;
       }

@@ -30,14 +30,14 @@ export interface LaunchRequest {
   handover?: string;
 }
 
-export interface PreparedLaunch extends AgentLaunch {
+export interface PreparedAgent extends AgentLaunch {
   prompt: string;
   /** Call it once the agent's tree is gone. */
   finish(): void;
 }
 
 /** What to start an agent with. From here until `finish`, the agent is handed its messages. */
-export function prepareLaunch(request: LaunchRequest): PreparedLaunch {
+export function prepareAgent(request: LaunchRequest): PreparedAgent {
   const folder = mkdtempSync(join(request.attempt.session.folder, "launch-"));
   const removeFolder = (): void => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   try {

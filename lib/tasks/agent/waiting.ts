@@ -6,7 +6,7 @@ import type { Slots } from "../run/slots";
 const STEP_MS = 2000;
 
 /** Waits for a usage limit to reset, or until a cap or an earlier deadline makes that futile. Returns the stop, if any. */
-export async function wait(
+export async function waitForReset(
   attempt: Attempt,
   { until, reason }: { until: number; reason: string },
   isFutile: () => boolean,

@@ -1,7 +1,7 @@
 // A worktree that 0.1.0 made has no notes, so its by-products are told by when its setup and checks ran.
 import type { TreeRecord } from "../../journal/trees";
 import { readChanges } from "./changes";
-import { isWithin, type Period, readNotes, updateNotes } from "./notes";
+import { isDuring, type Period, readNotes, updateNotes } from "./notes";
 import { statsOf } from "./paths";
 import { type WorkFolder, withIndexCopy } from "./work-folder";
 
@@ -25,7 +25,7 @@ export async function adoptOldWorktree(folder: WorkFolder, trees: TreeRecord[] =
   const { changed, ignored } = await withIndexCopy(folder, readChanges);
   const ofSetup = changed
     .filter(
-      ({ kind, path }) => kind === "untracked" && first && isWithin(first, statsOf(folder.path, path)?.ctimeMs ?? 0n),
+      ({ kind, path }) => kind === "untracked" && first && isDuring(first, statsOf(folder.path, path)?.ctimeMs ?? 0n),
     )
     .map(({ path }) => path);
   updateNotes(folder, { periods, ignored: [...ignored, ...ofSetup] });

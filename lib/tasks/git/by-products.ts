@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { readlinkSync } from "node:fs";
 import type { Change } from "./changes";
-import { type ByProduct, isWithin, type Notes, readNotes } from "./notes";
+import { type ByProduct, isDuring, type Notes, readNotes } from "./notes";
 import { filesAt, type GitPath, isGitFolder, onDisk, statsOf, withParents } from "./paths";
 import type { WorkFolder } from "./work-folder";
 
@@ -69,7 +69,7 @@ export class ByProducts {
     // A package manager links files from its store, which were born earlier and gain links later.
     const isLinked = stats.nlink > 1n && stats.mtimeMs < (this.#notes.periods[0]?.[1] ?? 0);
     const times = [stats.ctimeMs, stats.birthtimeMs || stats.ctimeMs];
-    return isLinked || times.every((time) => this.#notes.periods.some((period) => isWithin(period, time)));
+    return isLinked || times.every((time) => this.#notes.periods.some((period) => isDuring(period, time)));
   }
 
   #isUnnoted({ path, kind, isStaged }: Change): boolean {
@@ -77,7 +77,7 @@ export class ByProducts {
     if (kind === "untracked") return this.includesIgnored(path) || isSandboxGuard(this.#root, path);
     // Attributes can make a file differ from its commit as soon as it is checked out.
     const stats = kind === "tracked" && !isStaged ? statsOf(this.#root, path) : undefined;
-    return stats?.isFile() === true && isWithin(this.#notes.checkout ?? [0, 0], stats.ctimeMs);
+    return stats?.isFile() === true && isDuring(this.#notes.checkout ?? [0, 0], stats.ctimeMs);
   }
 }
 

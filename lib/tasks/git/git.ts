@@ -60,7 +60,7 @@ export class Git {
   /** For a command whose exit code 1 means "there is none", such as `rev-parse --verify --quiet` or `config`. */
   async find(words: string[]): Promise<string | undefined> {
     const exit = await this.exit(words);
-    if (exit.exitCode > 1 || exit.exitCode < 0) throw failureOf(words, exit);
+    if (exit.exitCode > 1 || exit.exitCode < 0) throw gitFailureOf(words, exit);
     return exit.exitCode === 0 ? textOf(exit.stdout) : undefined;
   }
 
@@ -76,7 +76,7 @@ export class Git {
 
   async bytes(words: string[], input?: GitCall["input"]): Promise<Buffer> {
     const exit = await this.exit(words, input);
-    if (exit.exitCode !== 0) throw failureOf(words, exit);
+    if (exit.exitCode !== 0) throw gitFailureOf(words, exit);
     const omission = OMISSION.exec(exit.stderr)?.[0];
     if (omission) throw new GitFailure(`git passed over a file: ${omission}`);
     return exit.stdout;
@@ -89,7 +89,7 @@ export class Git {
   }
 }
 
-export function failureOf(words: string[], { exitCode, stderr }: GitExit): GitFailure {
+export function gitFailureOf(words: string[], { exitCode, stderr }: GitExit): GitFailure {
   const command = words.find((word, index) => !word.startsWith("-") && words[index - 1] !== "-c");
   // git follows the cause with lines of advice.
   const cause = /^(?:fatal|error): .*/m.exec(stderr)?.[0] ?? lastLine(stderr);

@@ -4,7 +4,7 @@ import type { TaskSpec } from "../../journal/task-spec";
 import type { Worktree } from "../../journal/worktrees";
 import { blocked, COMPLETED, type Verdict } from "../run/verdict";
 import { mergeHeadsOf } from "./commit";
-import { failureOf, type Git } from "./git";
+import { type Git, gitFailureOf } from "./git";
 import { describePaths, listPaths } from "./paths";
 import { findCommit, isAncestor, withIdentity } from "./repository";
 import type { WorkFolder } from "./work-folder";
@@ -71,7 +71,7 @@ async function merge(folder: WorkFolder, { worktree: { branch }, commit }: Need,
   const exit = await supervised.with((await withIdentity(plain)).variables).exit(words);
   if (exit.exitCode === 0) return COMPLETED;
   const conflicts = await listPaths(plain, ["ls-files", "-z", "--unmerged"]);
-  if (conflicts.length === 0) return blocked(`cannot merge ${branch}: ${failureOf(words, exit).message}`);
+  if (conflicts.length === 0) return blocked(`cannot merge ${branch}: ${gitFailureOf(words, exit).message}`);
   if (resolve) return resolve(branch);
   await supervised.run(["merge", "--abort"]);
   const paths = new Set(conflicts.map((entry) => entry.slice(entry.indexOf("\t") + 1)));

@@ -72,6 +72,6 @@ export async function nextFileSystemTime(folder: string): Promise<number> {
   return fileSystemTime(folder);
 }
 
-export function isWithin([start, end]: Period, time: bigint): boolean {
+export function isDuring([start, end]: Period, time: bigint): boolean {
   return start <= time && time < end;
 }

@@ -1,7 +1,7 @@
 // Questions about a repository. None of them runs a filter, so `plainGit` may ask them.
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { failureOf, type Git } from "./git";
+import { type Git, gitFailureOf } from "./git";
 
 const FALLBACK_IDENTITY = {
   GIT_AUTHOR_NAME: "oma",
@@ -32,7 +32,7 @@ export async function findCheckout(git: Git): Promise<Checkout | undefined> {
   const words = ["rev-parse", ...places, "--revs-only", "HEAD", "--symbolic-full-name", "HEAD"];
   const exit = await git.exit(words);
   if (exit.exitCode !== 0 && NO_CHECKOUT.test(exit.stderr)) return undefined;
-  if (exit.exitCode !== 0) throw failureOf(words, exit);
+  if (exit.exitCode !== 0) throw gitFailureOf(words, exit);
   const [repository = "", prefix = "", common = "", head, name = ""] = exit.stdout.toString().split("\n");
   const branch = /^refs\/heads\/(.+)/.exec(name)?.[1];
   return head ? { repository, prefix, commonFolder: resolve(realpathSync(git.cwd), common), head, branch } : undefined;
@@ -40,7 +40,7 @@ export async function findCheckout(git: Git): Promise<Checkout | undefined> {
 
 export async function isInRepository(git: Git): Promise<boolean> {
   const exit = await git.exit(["rev-parse", "--git-dir"]);
-  if (exit.exitCode !== 0 && !NO_CHECKOUT.test(exit.stderr)) throw failureOf(["rev-parse"], exit);
+  if (exit.exitCode !== 0 && !NO_CHECKOUT.test(exit.stderr)) throw gitFailureOf(["rev-parse"], exit);
   return exit.exitCode === 0;
 }
 
@@ -58,7 +58,7 @@ export async function withIdentity(git: Git): Promise<Git> {
   const exit = await git.exit(["var", "GIT_COMMITTER_IDENT"]);
   if (exit.exitCode === 0) return git;
   if (NO_IDENTITY.test(exit.stderr)) return git.with(FALLBACK_IDENTITY);
-  throw failureOf(["var"], exit);
+  throw gitFailureOf(["var"], exit);
 }
 
 /** Makes the commit only: no ref moves. */
@@ -70,7 +70,7 @@ export async function createCommit(
   const exit = await git.exit(words);
   if (exit.exitCode === 0) return exit.stdout.toString().trim();
   if (NO_IDENTITY.test(exit.stderr)) return git.with(FALLBACK_IDENTITY).run(words);
-  throw failureOf(words, exit);
+  throw gitFailureOf(words, exit);
 }
 
 /** Those of the full names that exist, each with its commit. */

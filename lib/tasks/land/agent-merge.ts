@@ -1,9 +1,9 @@
 import type { TaskRecord } from "../../journal/state";
 import { variablesForSteps } from "../git/excludes";
-import { failureOf, GitFailure } from "../git/git";
+import { GitFailure, gitFailureOf } from "../git/git";
 import { withIdentity } from "../git/repository";
 import { readConflicts } from "./conflicted-merge";
-import type { Work } from "./merging";
+import type { WorkToMerge } from "./merging";
 import { resolveConflict } from "./resolution";
 import { inScratchCheckout, type ScratchRequest } from "./scratch";
 
@@ -12,7 +12,11 @@ const MERGE = ["-c", "rerere.enabled=false", "merge", "--no-ff", "--no-squash", 
 export type AgentMerge = { commit: string } | { reason: string; log?: string };
 
 /** Merges in a checkout of its own, so that an agent that fails leaves both the task's branch and the target alone. */
-export function mergeWithAgent(into: Omit<ScratchRequest, "tasks">, task: TaskRecord, work: Work): Promise<AgentMerge> {
+export function mergeWithAgent(
+  into: Omit<ScratchRequest, "tasks">,
+  task: TaskRecord,
+  work: WorkToMerge,
+): Promise<AgentMerge> {
   const { session } = into;
   const { scope } = session;
   return inScratchCheckout({ ...into, tasks: [task] }, async (folder) => {
@@ -20,7 +24,7 @@ export function mergeWithAgent(into: Omit<ScratchRequest, "tasks">, task: TaskRe
     const words = [...MERGE, "--message", work.subject, work.tip];
     const exit = await supervised.with((await withIdentity(plain)).variables).exit(words);
     if (exit.exitCode !== 0) {
-      if ((await readConflicts(plain)).size === 0) return { reason: failureOf(words, exit).message };
+      if ((await readConflicts(plain)).size === 0) return { reason: gitFailureOf(words, exit).message };
       const verdict = await resolveConflict({
         session,
         spec: task.spec,

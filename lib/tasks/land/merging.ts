@@ -1,4 +1,4 @@
-import { failureOf, type Git } from "../git/git";
+import { type Git, gitFailureOf } from "../git/git";
 import type { GitPath } from "../git/paths";
 import { createCommit, isAncestor } from "../git/repository";
 
@@ -6,7 +6,7 @@ import { createCommit, isAncestor } from "../git/repository";
 export const SQUASHED_TRAILER = "Oma-Squashed";
 
 /** A task's work, as git sees it. */
-export interface Work {
+export interface WorkToMerge {
   tip: string;
   /** The tips of all the tasks that land by this one. */
   standsFor: string[];
@@ -41,7 +41,7 @@ export class Merger {
     this.#parts = parts;
   }
 
-  async merge(head: string, work: Work): Promise<Merge> {
+  async merge(head: string, work: WorkToMerge): Promise<Merge> {
     const key = `${head} ${work.resolution ?? work.tip}`;
     const merge = this.#merges.get(key) ?? (await this.#mergeAnew(head, work));
     this.#merges.set(key, merge);
@@ -49,12 +49,12 @@ export class Merger {
   }
 
   /** `head` with the history that squashes have left out. Without it, work would conflict with its own ancestors. */
-  async withSquashedHistory(head: string, { squashedAncestors, resolution, subject }: Work): Promise<string> {
+  async withSquashedHistory(head: string, { squashedAncestors, resolution, subject }: WorkToMerge): Promise<string> {
     if (squashedAncestors.length === 0 || resolution !== undefined) return head;
     return this.#commit(`${head}^{tree}`, [head, ...squashedAncestors], subject);
   }
 
-  async #mergeAnew(head: string, work: Work): Promise<Merge> {
+  async #mergeAnew(head: string, work: WorkToMerge): Promise<Merge> {
     const { git, supervised } = this.#parts;
     const { squash, isIdle } = work;
     const theirs = work.resolution ?? work.tip;
@@ -65,7 +65,7 @@ export class Merger {
     const words = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
     const exit = await supervised.exit(words);
     const [tree, ...paths] = exit.stdout.toString("latin1").split("\0").filter(Boolean);
-    if (tree === undefined || exit.exitCode > 1) throw failureOf(words, exit);
+    if (tree === undefined || exit.exitCode > 1) throw gitFailureOf(words, exit);
     if (exit.exitCode !== 0) return { kind: "conflict", paths };
     if (isIdle && tree === (await git.run(["rev-parse", `${head}^{tree}`]))) return { kind: "merged", commit: head };
     const trailers = work.standsFor.map((tip) => `${SQUASHED_TRAILER}: ${tip}`);

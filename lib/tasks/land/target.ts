@@ -5,7 +5,7 @@ import type { Git } from "../git/git";
 import type { Checkout } from "../git/repository";
 import { TaskBranches } from "./branches";
 import { type Holdings, readHoldings } from "./holdings";
-import type { Work } from "./merging";
+import type { WorkToMerge } from "./merging";
 import type { LandOrder } from "./order";
 import { findTargetBranch, moveBranch, movesSubmodule, readTip, type UsersBranch } from "./users-branch";
 
@@ -69,7 +69,7 @@ export class Target {
   }
 
   /** What to merge for a task whose needs, but for those that it carries, have landed or come earlier in its batch. */
-  workOf(task: TaskRecord, carried: TaskRecord[] = []): Work {
+  workOf(task: TaskRecord, carried: TaskRecord[] = []): WorkToMerge {
     const { taskBranches } = this;
     const { merged, squashed } = this.#holdings;
     const tasks = [...carried, task];

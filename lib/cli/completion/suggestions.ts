@@ -5,7 +5,7 @@ import { faultInName } from "../../journal/names";
 import { sessionsOf } from "../../journal/store/locations";
 import { BUILT_IN_VENDORS } from "../../vendors/registry";
 
-export interface Candidate {
+export interface Suggestion {
   value: string;
   description: string;
 }
@@ -19,15 +19,15 @@ interface Position {
   projectRoot?: string;
 }
 
-/** `words` are those after `oma`; the last is being typed. With no candidate, the shell offers files. */
-export function complete(program: Command, words: string[]): Candidate[] {
+/** `words` are those after `oma`; the last is being typed. With no suggestion, the shell offers files. */
+export function complete(program: Command, words: string[]): Suggestion[] {
   // Bash makes three words of --flag=value.
   const typed = words.at(-1) === "=" ? "" : (words.at(-1) ?? "");
   const position = walk(
     program,
     words.slice(0, -1).filter((word) => word !== "="),
   );
-  return position ? candidatesAt(position, typed).filter(({ value }) => value.startsWith(typed)) : [];
+  return position ? suggestionsAt(position, typed).filter(({ value }) => value.startsWith(typed)) : [];
 }
 
 /** Nothing once the words belong to another program. */
@@ -48,9 +48,9 @@ function walk(program: Command, words: string[]): Position | undefined {
   return position;
 }
 
-function candidatesAt(position: Position, typed: string): Candidate[] {
+function suggestionsAt(position: Position, typed: string): Suggestion[] {
   const { command, operands, pending } = position;
-  const valuesOf = (name: string, choices: string[] | undefined, prefix = ""): Candidate[] =>
+  const valuesOf = (name: string, choices: string[] | undefined, prefix = ""): Suggestion[] =>
     (choices ?? knownValues(name, position)).map((value) => ({ value: prefix + value, description: "" }));
   if (pending) return valuesOf(pending.name(), pending.argChoices);
 
@@ -74,6 +74,6 @@ function knownValues(name: string, { projectRoot }: Position): string[] {
   if (name === "vendor" || name === "fallback-vendors") return BUILT_IN_VENDORS.map((vendor) => vendor.name);
   if (name !== "session" && name !== "session-id") return [];
   const folders = sessionsOf(locateSite(process.cwd(), process.env, projectRoot));
-  // Bash puts a candidate on the command line unquoted, and anything may have made a folder here.
+  // Bash puts a suggestion on the command line unquoted, and anything may have made a folder here.
   return folders.map((folder) => basename(folder)).filter((id) => !faultInName(id));
 }
