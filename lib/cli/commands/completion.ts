@@ -30,8 +30,8 @@ async function completion(
   if (words === undefined) {
     printLines([SCRIPTS[shell].trim()]);
   } else {
-    const candidates = complete(await createProgram([]), words);
-    printLines(candidates.map(({ value, description }) => `${value}\t${description}`));
+    const suggestions = complete(await createProgram([]), words);
+    printLines(suggestions.map(({ value, description }) => `${value}\t${description}`));
   }
   return EXIT.ok;
 }

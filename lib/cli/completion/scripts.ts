@@ -1,13 +1,13 @@
-// Each script hands oma the words up to the cursor, and gets back lines of a candidate, a tab and its description.
+// Each script hands oma the words up to the cursor, and gets back lines of a suggestion, a tab and its description.
 // So the rules are written once, and a saved script never goes stale.
 
 const bash = `
 _oma() {
-  local word candidate words=()
+  local word suggestion words=()
   for word in "\${COMP_WORDS[@]:1:COMP_CWORD}"; do words+=("--word=$word"); done
   COMPREPLY=()
-  while IFS=$'\\t' read -r candidate _; do
-    COMPREPLY+=("$candidate")
+  while IFS=$'\\t' read -r suggestion _; do
+    COMPREPLY+=("$suggestion")
   done < <(oma completion bash "\${words[@]}" 2>/dev/null)
 }
 complete -o default -F _oma oma
@@ -16,13 +16,13 @@ complete -o default -F _oma oma
 const zsh = `
 #compdef oma
 _oma() {
-  local word candidate description
-  local -a typed candidates
+  local word suggestion description
+  local -a typed suggestions
   for word in "\${(@)words[2,CURRENT-1]}" "$PREFIX"; do typed+=("--word=$word"); done
-  oma completion zsh "\${typed[@]}" 2>/dev/null | while IFS=$'\\t' read -r candidate description; do
-    candidates+=("$candidate\${description:+:$description}")
+  oma completion zsh "\${typed[@]}" 2>/dev/null | while IFS=$'\\t' read -r suggestion description; do
+    suggestions+=("$suggestion\${description:+:$description}")
   done
-  if (( $#candidates )); then _describe oma candidates; else _files; fi
+  if (( $#suggestions )); then _describe oma suggestions; else _files; fi
 }
 if [[ $funcstack[1] == _oma ]]; then _oma "$@"; else compdef _oma oma; fi
 `;
@@ -31,9 +31,9 @@ const fish = `
 function __oma_complete
     set -l current (commandline -ct)
     set -l words (commandline -opc)[2..] "$current"
-    set -l candidates (oma completion fish --word=$words 2>/dev/null)
-    if set -q candidates[1]
-        printf '%s\\n' $candidates
+    set -l suggestions (oma completion fish --word=$words 2>/dev/null)
+    if set -q suggestions[1]
+        printf '%s\\n' $suggestions
     else
         __fish_complete_path "$current"
     end
@@ -47,9 +47,9 @@ Register-ArgumentCompleter -Native -CommandName oma -ScriptBlock {
     $earlier = $command.CommandElements | Select-Object -Skip 1 | Where-Object { $_.Extent.EndOffset -lt $cursor }
     $words = @($earlier | ForEach-Object { "--word=$($_.Extent.Text)" }) + "--word=$current"
     oma completion powershell @words 2>$null | ForEach-Object {
-        $candidate, $description = $_ -split "\`t"
-        $tip = if ($description) { $description } else { $candidate }
-        [System.Management.Automation.CompletionResult]::new($candidate, $candidate, 'ParameterValue', $tip)
+        $suggestion, $description = $_ -split "\`t"
+        $tip = if ($description) { $description } else { $suggestion }
+        [System.Management.Automation.CompletionResult]::new($suggestion, $suggestion, 'ParameterValue', $tip)
     }
 }
 `;

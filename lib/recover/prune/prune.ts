@@ -34,38 +34,38 @@ export async function pruneSessions(
 ): Promise<Disposal[]> {
   const pruning = { ...request, worktrees, ties: new Ties(site) };
   const named = request.sessionId === undefined ? undefined : findSessionFolder(site, request.sessionId);
-  const candidates = allStores(site)
+  const sessions = allStores(site)
     .flatMap(sessionFoldersIn)
     .flatMap((folder) => survey(site, folder, request.before) ?? []);
-  return named === undefined ? pruneAll(pruning, candidates) : pruneOne(pruning, candidates, named);
+  return named === undefined ? pruneAll(pruning, sessions) : pruneOne(pruning, sessions, named);
 }
 
 /** Oldest first. */
-async function pruneAll(pruning: Pruning, candidates: SurveyedSession[]): Promise<Disposal[]> {
-  for (const candidate of candidates) if (candidate.reason) pruning.ties.noteKept(candidate);
+async function pruneAll(pruning: Pruning, sessions: SurveyedSession[]): Promise<Disposal[]> {
+  for (const session of sessions) if (session.reason) pruning.ties.noteKept(session);
   const disposals: Disposal[] = [];
   // Newest first, because a session may have to stay for the sake of one that came from it.
-  for (const candidate of candidates.sort((a, b) => b.startedAt - a.startedAt)) {
-    const disposal = await dispose(pruning, candidate);
-    if (disposal.reason) pruning.ties.noteKept(candidate);
-    else pruning.ties.noteDeleted(candidate);
+  for (const session of sessions.sort((a, b) => b.startedAt - a.startedAt)) {
+    const disposal = await dispose(pruning, session);
+    if (disposal.reason) pruning.ties.noteKept(session);
+    else pruning.ties.noteDeleted(session);
     disposals.push(disposal);
   }
   return disposals.reverse();
 }
 
 /** The named session comes first. */
-async function pruneOne(pruning: Pruning, candidates: SurveyedSession[], folder: string): Promise<Disposal[]> {
-  const named = candidates.find((candidate) => candidate.folder === folder);
+async function pruneOne(pruning: Pruning, sessions: SurveyedSession[], folder: string): Promise<Disposal[]> {
+  const named = sessions.find((session) => session.folder === folder);
   if (!named) throw new OmaError(`session ${basename(folder)} is another project's; prune it from there`);
-  const heir = lastContinuation(named, candidates);
-  for (const other of candidates.filter((candidate) => candidate !== named && candidate !== heir)) {
+  const heir = lastContinuation(named, sessions);
+  for (const other of sessions.filter((session) => session !== named && session !== heir)) {
     pruning.ties.noteKept(other.movedTo === undefined ? other : { ...other, worktrees: [] });
   }
   const disposal = await dispose(pruning, named);
   if (disposal.reason === null) {
     const disposals = [disposal];
-    const landings = candidates.filter((other) => named.landedIn.includes(basename(other.folder)));
+    const landings = sessions.filter((other) => named.landedIn.includes(basename(other.folder)));
     for (const landing of landings) disposals.push(await dispose(pruning, landing));
     return disposals;
   }
@@ -79,10 +79,10 @@ async function pruneOne(pruning: Pruning, candidates: SurveyedSession[], folder:
 }
 
 /** The session that has the worktrees now. */
-function lastContinuation(first: SurveyedSession, candidates: SurveyedSession[]): SurveyedSession {
+function lastContinuation(first: SurveyedSession, sessions: SurveyedSession[]): SurveyedSession {
   const chain = new Set([first]);
   for (const { movedTo } of chain) {
-    const next = candidates.find(({ folder }) => basename(folder) === movedTo);
+    const next = sessions.find(({ folder }) => basename(folder) === movedTo);
     if (next) chain.add(next);
   }
   return [...chain].at(-1) ?? first;
