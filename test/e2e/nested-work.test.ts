@@ -29,9 +29,11 @@ test.runIf(hasNamespaces).each(["s", "child"])(
       `mount --bind .git .git; mount -o remount,bind,ro .git; oma agent spawn helper true ${id}`,
     );
 
-    await isolated(box, "oma agent spawn dev 'unshare --mount sh sandboxed.sh' s");
+    // Both in the namespace, because the user may have another id there.
+    const spawn = "oma agent spawn dev 'unshare --mount sh sandboxed.sh' s >/dev/null";
+    const { lines } = await isolated(box, `${spawn}; oma agent status s --json`);
 
-    expect((await box.status("s")).nested).toMatchObject([
+    expect(JSON.parse(lines.join("\n")).nested).toMatchObject([
       { within: "dev", tasks: [{ id: "helper", state: "completed" }] },
     ]);
   },

@@ -54,8 +54,9 @@ export function isHeldBack({ status }: Decision): boolean {
   return status === "running" || status === "blocked";
 }
 
-export function hasRunOutOfTime({ spec, startedAt }: TaskRecord, now: number): boolean {
-  return now >= (startedAt ?? now) + (spec.timeoutMs ?? Infinity);
+/** A task's first run starts its clock a little before the record that gives `startedAt`. */
+export function hasRunOutOfTime({ spec, startedAt, finish }: TaskRecord, now: number): boolean {
+  return finish?.stop === "task-timeout" || now >= (startedAt ?? now) + (spec.timeoutMs ?? Infinity);
 }
 
 function decide(
