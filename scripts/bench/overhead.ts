@@ -56,11 +56,16 @@ export async function library(bench: Bench): Promise<Row[]> {
     return () => Number(bench.run([bench.node, script]));
   };
   const opening = `import oma from "${join(PACKAGE, "dist/index.js")}"; await using session = await oma.openSession({ timeoutSeconds: 60 });`;
-  const { oma, execa } = await medians(5, {
+  bench.program("claude", `echo '${CLAUDE_RESULT}'`);
+  const { oma, execa, spawn } = await medians(5, {
+    spawn: loop("spawn", opening, 'session.spawn({ agent: "dev", task: "Say hi" })'),
     oma: loop("oma", opening, 'session.run(["/bin/true"])'),
     execa: loop("execa", 'import { execa } from "execa";', 'execa("/bin/true", { timeout: 60000 })'),
   });
-  return [fasterThan("library: one supervised command", oma, "execa", execa, 2)];
+  return [
+    fasterThan("library: one supervised command", oma, "execa", execa, 2),
+    fasterThan("library: `spawn`, fake `claude`", spawn, "one supervised command", oma),
+  ];
 }
 
 export async function agents(bench: Bench): Promise<Row[]> {

@@ -40,6 +40,8 @@ export async function scaling(bench: Bench): Promise<Row[]> {
   const rows = [
     await compare("`status` of a session of 100,000 events or more", () => ["agent", "status", "long", "--json"]),
     await compare("`report` of the same", () => ["agent", "report", "long", "--html"]),
+    await compare("`report --markdown` of the same", () => ["agent", "report", "long", "--markdown"]),
+    await compare("`report --junit` of the same", () => ["agent", "report", "long", "--junit", "junit.xml"]),
     await compare("`logs` of the same", () => ["agent", "logs", "long"]),
     await compare("`resume --dry-run` of the same", () => ["agent", "resume", "long", "--dry-run"]),
     await compare("`cleanup` of the same", () => ["cleanup"]),
