@@ -11,6 +11,7 @@ import { listProcesses, type Process, signal, waitUntil } from "./processes";
 import { type Launched, SESSION, Stage } from "./stage";
 
 /** Only bounds a failure. */
+const QUESTION = /^\S*\/(git|bwrap) /;
 const PATIENCE_MS = 60_000;
 const START_PATIENCE_MS = 5000;
 const NEIGHBOUR = "neighbour";
@@ -207,7 +208,8 @@ export class Round {
     const haveEnded = await waitUntil(() => {
       const running = commands();
       for (const { pid } of running) for (const name of [ending, "SIGCONT"] as const) signal(pid, name);
-      return running.length === 0;
+      // A process that is in the middle of an exec shows no command, and may turn out to be an oma.
+      return running.length === 0 && this.#players().every(({ command }) => command !== "");
     }, PATIENCE_MS);
     return haveEnded ? [] : commands().map(({ command }) => `a command did not end: ${command}`);
   }
@@ -226,9 +228,15 @@ export class Round {
   async #cleanUp(): Promise<string[]> {
     // No journal leads to a keeper that holds nothing, or whose record was deleted. Those have to end by themselves.
     const lostRecords = this.#deletions.length > 0;
-    const isOnItsOwn = ({ pid, role }: Process): boolean =>
-      lostRecords || (role === "keeper" && !this.#players().some(({ parent }) => parent === pid));
-    for (const one of this.#players()) if (one.role === "keeper" && isOnItsOwn(one)) this.#thaw(one.pid);
+    // Nor does any lead to a question that oma puts to git or bubblewrap without a keeper.
+    const isQuestion = ({ command, isSupervised }: Process): boolean => !isSupervised && QUESTION.test(command);
+    const isOnItsOwn = (one: Process): boolean =>
+      lostRecords ||
+      isQuestion(one) ||
+      (one.role === "keeper" && !this.#players().some(({ parent }) => parent === one.pid));
+    for (const one of this.#players()) {
+      if ((one.role === "keeper" && isOnItsOwn(one)) || isQuestion(one)) this.#thaw(one.pid);
+    }
 
     this.#reusePids();
     const cleanup = this.#stage.launch(["cleanup", "-y", "--json"]);

@@ -104,3 +104,18 @@ test("a git question that fails is not taken for a no", async () => {
     reason: expect.stringContaining("broken"),
   });
 });
+
+test("a git question that is frozen does not outlast a stop", async () => {
+  const box = new Repository();
+  box.program(
+    "git",
+    `case "$*" in *ls-files*--stage*) : >"$P/frozen"; kill -STOP $$ ;; esac; PATH=\${PATH#*:} exec git "$@"`,
+  );
+  const oma = box.startTask({ run: "touch a" });
+  await box.until("frozen");
+
+  await box.expire();
+
+  expect(await oma.exited).toBe(124);
+  expect(box.processes()).toEqual([]);
+});

@@ -2,8 +2,7 @@ import { errorMessage } from "../../errors";
 import { Environment, type Variables } from "../../process/environment";
 import { runContained } from "../../session/contained";
 import { Git, type GitCall, type GitExit, GitFailure } from "./git";
-import { plainGit } from "./plain-git";
-import { GIT_GRACE_MS } from "./supervised-git";
+import { GIT_GRACE_MS, plainGit } from "./plain-git";
 import type { Gits } from "./work-folder";
 
 const BOUNDS = { patienceMs: 120_000, graceMs: GIT_GRACE_MS };

@@ -8,10 +8,9 @@ import type { Session } from "../../session/session";
 import { runStep } from "../../session/step";
 import { failedBy, type Setback, stopped } from "../run/verdict";
 import { Git, type GitCall, type GitExit, GitFailure } from "./git";
+import { GIT_GRACE_MS } from "./plain-git";
 
 const MAX_STDERR_BYTES = 16 * 1024;
-/** git needs only a moment to remove its locks, and a filter has nothing to save. */
-export const GIT_GRACE_MS = 500;
 
 export interface GitSupervision {
   session: Session;

@@ -51,7 +51,14 @@ function isInRepository(folder: string, workspace: string): boolean {
 /** A file that git ignores and does not track cannot have come with a checkout, so it is the user's own. */
 function isIgnored(file: string, workspace: string, variables: Variables): boolean {
   const env = { ...variables, ...withoutSuppliedFolders(variables, [workspace]), ...GIT_VARIABLES };
-  const options = { cwd: dirname(file), env, stdio: "ignore", timeout: GIT_PATIENCE_MS, windowsHide: true } as const;
+  const options = {
+    cwd: dirname(file),
+    env,
+    stdio: "ignore",
+    timeout: GIT_PATIENCE_MS,
+    killSignal: "SIGKILL",
+    windowsHide: true,
+  } as const;
   try {
     const git = findProgram("git", dirname(process.execPath), env);
     return (

@@ -54,7 +54,10 @@ function tryBubblewrap(variables: Variables): boolean {
   try {
     findProgram("socat", "/", variables);
     const options = { stdio: "ignore", env: {}, timeout: TRIAL_PATIENCE_MS, killSignal: "SIGKILL" } as const;
-    return childProcess().spawnSync(findProgram("bwrap", "/", variables), TRIAL, options).status === 0;
+    return (
+      childProcess().spawnSync(findProgram("bwrap", "/", variables), ["--die-with-parent", ...TRIAL], options)
+        .status === 0
+    );
   } catch {
     return false;
   }
