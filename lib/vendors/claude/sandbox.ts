@@ -17,6 +17,8 @@ export type Sandbox =
 
 /** What the sandbox needs of the kernel. A container, or an AppArmor profile, may refuse any of it. */
 const TRIAL = ["--unshare-user", "--unshare-net", "--unshare-pid", "--ro-bind", "/", "/", "--proc", "/proc", "true"];
+/** bubblewrap's own first process would otherwise outlive the trial, or a killed oma. */
+const LEAVING_NOTHING = ["--as-pid-1", "--die-with-parent"];
 const TRIAL_PATIENCE_MS = 5000;
 const trialResults = new Map<string, boolean>();
 
@@ -54,10 +56,8 @@ function tryBubblewrap(variables: Variables): boolean {
   try {
     findProgram("socat", "/", variables);
     const options = { stdio: "ignore", env: {}, timeout: TRIAL_PATIENCE_MS, killSignal: "SIGKILL" } as const;
-    return (
-      childProcess().spawnSync(findProgram("bwrap", "/", variables), ["--die-with-parent", ...TRIAL], options)
-        .status === 0
-    );
+    const bubblewrap = findProgram("bwrap", "/", variables);
+    return childProcess().spawnSync(bubblewrap, [...LEAVING_NOTHING, ...TRIAL], options).status === 0;
   } catch {
     return false;
   }
