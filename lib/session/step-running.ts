@@ -16,6 +16,8 @@ import type { StepRequest, StepResult } from "./step-request";
 
 /** Lets the tail of a pipeline, such as `> >(tee log)`, finish by itself. */
 const SETTLE_MS = 50;
+/** A keeper that somebody has stopped is continued within a second. Doing so is most of what an idle step costs. */
+const BEATS_PER_WAKING = 4;
 const MAX_NAMED_PROCESSES = 100;
 
 /** A step that has been admitted, from its launch to the record of its end. */
@@ -75,12 +77,13 @@ export class RunningStep {
     const { session, request } = this;
     // Only the session's deadline ever moves.
     let deadline = session.scope.deadline;
+    let beats = 0;
     return onHeartbeat(() => {
       if (session.scope.deadline < deadline) {
         deadline = session.scope.deadline;
         this.#tree.moveDeadline(keepersDeadline(session, request));
       }
-      this.keeper.wake();
+      if (++beats % BEATS_PER_WAKING === 0) this.keeper.wake();
       if (!this.#tree.ending && !request.scope.stop) this.#enforceMemoryCap();
     });
   }
