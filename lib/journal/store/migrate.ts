@@ -85,12 +85,17 @@ function transfer(folder: string, target: string): void {
 
 function copyAcrossDisks(folder: string, target: string): void {
   const copy = clearScrap(dirname(target));
-  createFolder(copy);
-  cpSync(folder, copy, { recursive: true, preserveTimestamps: true, verbatimSymlinks: true });
-  syncFiles(copy);
-  // A command that has joined the session meanwhile keeps it where it is.
-  if (isInUse(folder) || !isContinuedBy(folder, copy)) return;
-  renameSync(copy, target);
+  try {
+    createFolder(copy);
+    cpSync(folder, copy, { recursive: true, preserveTimestamps: true, verbatimSymlinks: true });
+    syncFiles(copy);
+    // A command that has joined the session meanwhile keeps it where it is.
+    if (isInUse(folder) || !isContinuedBy(folder, copy)) return;
+    renameSync(copy, target);
+  } finally {
+    // A copy that did not fit would leave no room for new sessions.
+    clearScrap(dirname(target));
+  }
   discard(folder);
 }
 
