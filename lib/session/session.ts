@@ -97,7 +97,8 @@ export class Session {
     if (disapproval) return disapproval;
     const decide = (append: (own: JournalEvent[], everywhere: JournalEvent[]) => void): Stop | undefined => {
       this.#catchUp(this.journal);
-      const refusal = scope.check() ?? (agent && this.quotas.findRefusal(agent.vendor));
+      // Whoever approves has judged the caps, and may by now have counted this very agent against them.
+      const refusal = scope.check() ?? (agent && !this.approve ? this.quotas.findRefusal(agent.vendor) : undefined);
       if (refusal) return refusal;
       const at = this.clock.now();
       append(
