@@ -117,11 +117,11 @@ function* lostTasks({ commands, ledger, events, wasDeleted }: Evidence): Iterabl
   for (const name of completed.keys()) {
     if (!done.has(name)) yield `${name} counts as completed, but never got to its end`;
   }
-  for (const { id, vouchesFor } of commands.filter(({ exit }) => exit?.code === 0)) {
+  for (const { id, at, vouchesFor } of commands.filter(({ exit }) => exit?.code === 0)) {
     for (const name of vouchesFor) {
       const entry = done.get(name);
       if (!entry) yield `${id} exited with 0, but ${name} never got to its end`;
-      else if (entry.session === SESSION && !completed.has(name) && !wasDeleted(entry.at, Infinity)) {
+      else if (entry.session === SESSION && !completed.has(name) && !wasDeleted(at, Infinity)) {
         yield `${id} completed ${name}, but the journal does not say so`;
       }
     }

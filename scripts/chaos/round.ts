@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -12,6 +12,7 @@ import { type Launched, SESSION, Stage } from "./stage";
 
 /** Only bounds a failure. */
 const QUESTION = /^\S*\/(git|bwrap) /;
+const DELETION_TRIES = 10;
 const PATIENCE_MS = 60_000;
 const START_PATIENCE_MS = 5000;
 const NEIGHBOUR = "neighbour";
@@ -146,7 +147,8 @@ export class Round {
   }
 
   #strike(role: Role, pick: number, name: NodeJS.Signals): Process | undefined {
-    const candidates = this.#players().filter((player) => player.role === role);
+    // bubblewrap strands its own child if it is killed while it starts.
+    const candidates = this.#players().filter((player) => player.role === role && !player.command.includes("/bwrap "));
     const victim = candidates[pick % candidates.length];
     if (!victim) return undefined;
     signal(victim.pid, name);
@@ -170,12 +172,12 @@ export class Round {
     const store = join(this.#stage.stateFolder, "executions");
     if (!existsSync(store)) return;
     const from = Date.now();
-    try {
-      // The neighbour would rightly stop if its own session were deleted.
-      for (const id of readdirSync(store))
-        if (id !== NEIGHBOUR) rmSync(join(store, id), { recursive: true, force: true });
-    } catch {
-      // Something wrote to it meanwhile, and the round goes on with what is left.
+    // The neighbour would rightly stop if its own session were deleted.
+    for (const id of readdirSync(store).filter((name) => name !== NEIGHBOUR)) {
+      // rm fails if something writes to the folder meanwhile.
+      for (let tries = 0; tries < DELETION_TRIES; tries++) {
+        if (spawnSync("rm", ["-rf", join(store, id)]).status === 0) break;
+      }
     }
     this.#deletions.push({ from, to: Date.now() });
     this.#count("deletions");

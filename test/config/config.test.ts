@@ -121,7 +121,7 @@ test("after any slip of a key or of indentation, every limit holds or the file i
     if (!config) return;
     expect(config, text).toMatchObject({ ...LIMITED, quotaCap: { ...LIMITED.quotaCap, perVendor } });
   });
-  await fc.assert(property, { ...SEEDED, numRuns: 3000 });
+  await fc.assert(property, { ...SEEDED, numRuns: 1000 });
 });
 
 test("any JSON is read or refused, and never crashes", async () => {

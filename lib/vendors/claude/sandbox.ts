@@ -17,8 +17,8 @@ export type Sandbox =
 
 /** What the sandbox needs of the kernel. A container, or an AppArmor profile, may refuse any of it. */
 const TRIAL = ["--unshare-user", "--unshare-net", "--unshare-pid", "--ro-bind", "/", "/", "--proc", "/proc", "true"];
-/** bubblewrap's own first process would otherwise outlive the trial, or a killed oma. */
-const LEAVING_NOTHING = ["--as-pid-1", "--die-with-parent"];
+/** Otherwise bubblewrap's own first process outlives the trial. Not --die-with-parent, which can strand its child. */
+const NO_REAPER = "--as-pid-1";
 const TRIAL_PATIENCE_MS = 5000;
 const trialResults = new Map<string, boolean>();
 
@@ -57,7 +57,7 @@ function tryBubblewrap(variables: Variables): boolean {
     findProgram("socat", "/", variables);
     const options = { stdio: "ignore", env: {}, timeout: TRIAL_PATIENCE_MS, killSignal: "SIGKILL" } as const;
     const bubblewrap = findProgram("bwrap", "/", variables);
-    return childProcess().spawnSync(bubblewrap, [...LEAVING_NOTHING, ...TRIAL], options).status === 0;
+    return childProcess().spawnSync(bubblewrap, [NO_REAPER, ...TRIAL], options).status === 0;
   } catch {
     return false;
   }
