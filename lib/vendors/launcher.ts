@@ -49,6 +49,8 @@ export interface Launcher {
   ignores: readonly ("model" | "allow" | "network" | "warn_seconds")[];
   /** What to do about denied tool calls. */
   allowHint: string;
+  /** Finds out whether the CLI's sandbox can start. Under `workspace`, call it before the two below. */
+  trySandbox?(variables: Variables): Promise<void>;
   /** Sentences that tell the agent what it cannot do under `workspace`, so that it does not spend turns finding out. */
   describeLimits?(request: Omit<AgentRequest, "prompt">): string[];
   launch(request: AgentRequest): AgentLaunch;

@@ -11,7 +11,7 @@ import { listProcesses, type Process, signal, waitUntil } from "./processes";
 import { type Launched, SESSION, Stage } from "./stage";
 
 /** Only bounds a failure. */
-const QUESTION = /^\S*\/(git|bwrap) /;
+const QUESTION = /^\S*\/git /;
 const DELETION_TRIES = 10;
 const PATIENCE_MS = 60_000;
 const START_PATIENCE_MS = 5000;
@@ -147,8 +147,7 @@ export class Round {
   }
 
   #strike(role: Role, pick: number, name: NodeJS.Signals): Process | undefined {
-    // bubblewrap strands its own child if it is killed while it starts.
-    const candidates = this.#players().filter((player) => player.role === role && !player.command.includes("/bwrap "));
+    const candidates = this.#players().filter((player) => player.role === role);
     const victim = candidates[pick % candidates.length];
     if (!victim) return undefined;
     signal(victim.pid, name);
@@ -230,7 +229,7 @@ export class Round {
   async #cleanUp(): Promise<string[]> {
     // No journal leads to a keeper that holds nothing, or whose record was deleted. Those have to end by themselves.
     const lostRecords = this.#deletions.length > 0;
-    // Nor does any lead to a question that oma puts to git or bubblewrap without a keeper.
+    // Nor does any lead to a question that oma puts to git without a keeper.
     const isQuestion = ({ command, isSupervised }: Process): boolean => !isSupervised && QUESTION.test(command);
     const isOnItsOwn = (one: Process): boolean =>
       lostRecords ||

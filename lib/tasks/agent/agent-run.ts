@@ -40,6 +40,8 @@ export async function runAgent(request: AgentRunRequest): Promise<AgentRun> {
   const [log, promptFile] = filesOfRun(attempt);
   const scope = workScope(attempt);
   const inherited = { ...session.trees.environment.variables, ...spec.env };
+  if (vendor.trySandbox && (spec.permissions ?? "workspace") === "workspace")
+    await scope.until(vendor.trySandbox(inherited));
   const launch = prepareAgent({
     attempt,
     scope,

@@ -4,7 +4,7 @@ import { checkedConversation, option, UUID, withoutProvider } from "../arguments
 import { hookSettings } from "../hook/command";
 import { type AgentLaunch, type AgentRequest, ALLOW_HINT, type Launcher, NO_OTHER_COMMANDS } from "../launcher";
 import { mergeSettings } from "../settings";
-import { chooseSandbox, describeSandbox, sandboxSettings } from "./sandbox";
+import { chooseSandbox, describeSandbox, sandboxSettings, trySandbox } from "./sandbox";
 import { settingsFromFlag } from "./user-settings";
 
 const PROVIDERS = ["anthropic"];
@@ -29,6 +29,7 @@ export const claudeLauncher: Launcher = {
   permissions: ["read-only", "workspace", "full"],
   ignores: [],
   allowHint: ALLOW_HINT,
+  trySandbox,
   describeLimits(request) {
     const sandbox = chooseSandbox(request);
     if (sandbox.kind === "added") return describeSandbox(request);

@@ -1,7 +1,8 @@
 // Claude Code's OS sandbox, in which shell commands run without approval.
-import { childProcess } from "../../process/builtins";
-import type { Variables } from "../../process/environment";
+
+import { Environment, type Variables } from "../../process/environment";
 import { findProgram } from "../../process/program";
+import { runContained } from "../../session/contained";
 import type { Fields } from "../json-lines";
 import type { AgentRequest } from "../launcher";
 import { readUserSettings } from "./user-settings";
@@ -17,10 +18,12 @@ export type Sandbox =
 
 /** What the sandbox needs of the kernel. A container, or an AppArmor profile, may refuse any of it. */
 const TRIAL = ["--unshare-user", "--unshare-net", "--unshare-pid", "--ro-bind", "/", "/", "--proc", "/proc", "true"];
-/** Otherwise bubblewrap's own first process outlives the trial. Not --die-with-parent, which can strand its child. */
+/** Otherwise bubblewrap's own first process outlives the trial for a moment. */
 const NO_REAPER = "--as-pid-1";
-const TRIAL_PATIENCE_MS = 5000;
-const trialResults = new Map<string, boolean>();
+const TRIAL_BOUNDS = { patienceMs: 5000, graceMs: 0 };
+/** By PATH: the trials that have begun, and those that have passed. */
+const trials = new Map<string, Promise<unknown>>();
+const passedTrials = new Set<string>();
 
 export function chooseSandbox(request: ShellRequest): Sandbox {
   const { sandboxes, allowRules } = readUserSettings(request);
@@ -44,20 +47,23 @@ export function describeSandbox({ network }: ShellRequest): string[] {
 }
 
 /** Claude Code only looks for bubblewrap. If that is there but cannot start, even allowed commands fail. */
-function canStart(variables: Variables): boolean {
-  if (process.platform !== "linux") return process.platform === "darwin";
+export async function trySandbox(variables: Variables): Promise<void> {
+  if (process.platform !== "linux") return;
   const path = variables.PATH ?? "";
-  const result = trialResults.get(path) ?? tryBubblewrap(variables);
-  trialResults.set(path, result);
-  return result;
+  const trial = trials.get(path) ?? tryBubblewrap(variables).then((hasPassed) => hasPassed && passedTrials.add(path));
+  trials.set(path, trial);
+  await trial;
 }
 
-function tryBubblewrap(variables: Variables): boolean {
+function canStart({ PATH = "" }: Variables): boolean {
+  return process.platform === "darwin" || passedTrials.has(PATH);
+}
+
+async function tryBubblewrap(variables: Variables): Promise<boolean> {
   try {
     findProgram("socat", "/", variables);
-    const options = { stdio: "ignore", env: {}, timeout: TRIAL_PATIENCE_MS, killSignal: "SIGKILL" } as const;
-    const bubblewrap = findProgram("bwrap", "/", variables);
-    return childProcess().spawnSync(bubblewrap, [NO_REAPER, ...TRIAL], options).status === 0;
+    const words = [findProgram("bwrap", "/", variables), NO_REAPER, ...TRIAL];
+    return (await runContained(new Environment(variables), { words, cwd: "/" }, TRIAL_BOUNDS)).exitCode === 0;
   } catch {
     return false;
   }
