@@ -72,9 +72,15 @@ export class Tree implements Stoppable {
 
   /** What was let go; ask once the tree is empty. */
   spared(): Member[] {
-    if (!this.#leftSpared) return [];
-    const left = unlessExhausted(() => new TracedTree(this.#trace, { isOurs: false }).members()) ?? [];
-    return left.filter(({ spared }) => spared);
+    // Without the keeper's last report, only a look can tell.
+    if (this.totals ? !this.#leftSpared : this.#trace.spare.length === 0) return [];
+    const list = (): Member[] =>
+      (unlessExhausted(() => new TracedTree(this.#trace, { isOurs: false }).members()) ?? []).filter(
+        ({ spared }) => spared,
+      );
+    // The keeper is exiting meanwhile, and a process that changes its parent can slip through one listing.
+    const found = list();
+    return found.length > 0 ? found : list();
   }
 
   /** It costs a walk of the tree, so ask seldom. */
